@@ -1,0 +1,8 @@
+"""The worlds that RL courses teach with. Importing this registers their Gymnasium ids."""
+
+from rl_envs.catalog import CATALOG, register, register_catalog
+from rl_envs.yardstick import Evaluation, evaluate, expert
+
+__all__ = ["CATALOG", "Evaluation", "evaluate", "expert", "register"]
+
+register_catalog()

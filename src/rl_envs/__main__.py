@@ -1,0 +1,3 @@
+from rl_envs.cli.app import main
+
+main()

@@ -1,0 +1,75 @@
+"""The one list of ids. Tests, docs, benchmarks and the command line all iterate over it."""
+
+from __future__ import annotations
+
+import importlib.util
+from typing import TYPE_CHECKING, NamedTuple
+
+import gymnasium
+
+if TYPE_CHECKING:
+    from rl_envs.engine.world import World
+
+
+class Entry(NamedTuple):
+    name: str
+    world: str  # Under rl_envs.worlds, as text so that listing the worlds imports none of them.
+    step_limit: int | None
+    summary: str
+
+    @property
+    def id(self) -> str:
+        return f"rl_envs/{self.name}"
+
+    @property
+    def needs_pybullet(self) -> bool:
+        return self.world.endswith("OnBullet")
+
+    @property
+    def available(self) -> bool:
+        return not self.needs_pybullet or importlib.util.find_spec("pybullet") is not None
+
+
+CATALOG = (
+    Entry("Cliff-v0", "grid.cliff:Cliff", 500, "walk along the cliff to the goal"),
+    Entry("RewardGrid-v0", "grid.lectures:RewardGrid", 50, "the lecture's 3×3 grid of rewards"),
+    Entry("RatMaze-v0", "maze.world:RatMaze", None, "find the cheese without retracing steps"),
+    Entry("CartPole-v0", "cartpole.world:CartPole", 500, "balance a pole on a cart"),
+    Entry("SonarRobot-v0", "robot.world:SonarRobot", 500, "avoid walls by infrared and sonar"),
+    Entry("Quadrotor-v0", "tracker.world:TrackerOnBullet", 250, "track a flying target, on PyBullet"),
+    Entry("QuadrotorFast-v0", "tracker.world:Tracker", 250, "track a flying target, compiled"),
+    Entry("DroneOrbit-v0", "filming.world:OrbitOnBullet", 400, "film an ORBIT shot, on PyBullet"),
+    Entry("DroneOrbitFast-v0", "filming.world:Orbit", 400, "film an ORBIT shot, compiled"),
+    Entry("DroneShot-v0", "filming.world:ShotOnBullet", 400, "film any of ten camera moves, on PyBullet"),
+    Entry("DroneShotFast-v0", "filming.world:Shot", 400, "film any of ten camera moves, compiled"),
+    Entry("ThreePolicies-v0", "table.world:ThreePolicies", 100, "three routes through six states"),
+    Entry("GoalGrid-v0", "grid.lectures:GoalGrid", 100, "Mitchell's 2×3 grid with one goal"),
+    Entry("GreedyTrap-v0", "grid.lectures:GreedyTrap", 100, "a small prize nearby, a large one far off"),
+    Entry("GridWorld-v0", "grid.custom:GridWorld", 500, "a grid from your own map"),
+    Entry("FiniteMDP-v0", "table.world:FiniteMDP", 500, "an MDP from your own table"),
+)
+
+
+def register(id: str, world: str | type[World], max_episode_steps: int | None = None) -> None:
+    """Gives a World class, or its "module:Class" name, an id for `gymnasium.make` and `make_vec`."""
+    gymnasium.register(
+        id,
+        entry_point="rl_envs.engine.env:Env",
+        vector_entry_point="rl_envs.engine.vector:VectorEnv",
+        max_episode_steps=max_episode_steps,
+        kwargs={"world": world},
+    )
+
+
+def register_catalog() -> None:
+    for entry in CATALOG:
+        register(entry.id, f"rl_envs.worlds.{entry.world}", entry.step_limit)
+
+
+def full_id(name: str) -> str:
+    """The registered id for a name such as "Cliff", "Cliff-v0" or "rl_envs/Cliff-v0". Others pass through."""
+    short = name.removeprefix("rl_envs:").removeprefix("rl_envs/").lower()
+    for entry in CATALOG:
+        if short in (entry.name.lower(), entry.name.lower().rpartition("-")[0]):
+            return entry.id
+    return name

@@ -1,0 +1,72 @@
+"""Random numbers for rules: SplitMix64 (Steele, Lea and Flood, 2014), whose whole state is one word a lane."""
+
+from __future__ import annotations
+
+import math
+
+from rl_envs.engine.jit import rule
+from rl_envs.engine.layout import Bits
+from rl_envs.engine.maths import sin_cos, unsigned
+from rl_envs.engine.state import Episode
+
+_STEP = 0x9E3779B97F4A7C15
+
+
+@rule
+def scramble(bits: Bits) -> Bits:
+    bits = unsigned((bits ^ (bits >> unsigned(30))) * unsigned(0xBF58476D1CE4E5B9))
+    bits = unsigned((bits ^ (bits >> unsigned(27))) * unsigned(0x94D049BB133111EB))
+    return unsigned(bits ^ (bits >> unsigned(31)))
+
+
+@rule
+def advanced(stream: Bits, draws: int) -> Bits:
+    return unsigned(stream + unsigned(draws) * unsigned(_STEP))
+
+
+@rule
+def fraction(stream: Bits) -> float:
+    """The number in [0, 1) at this point of a stream."""
+    return int(scramble(stream) >> unsigned(11)) * 2.0**-53
+
+
+@rule
+def draw_stream(s: Episode) -> Bits:
+    """The start of a stream of its own."""
+    s.random = advanced(s.random, 1)
+    return scramble(s.random)
+
+
+@rule
+def uniform(s: Episode, low: float, high: float) -> float:
+    s.random = advanced(s.random, 1)
+    return low + (high - low) * fraction(s.random)
+
+
+@rule
+def choice(s: Episode, count: int) -> int:
+    """A whole number from 0 to `count` − 1."""
+    return int(uniform(s, 0.0, float(count)))
+
+
+@rule
+def normals_at(stream: Bits) -> tuple[float, float]:
+    """Two standard normal numbers (Box and Muller) from this point of a stream and the one before it."""
+    radius = math.sqrt(-2.0 * math.log(1.0 - fraction(stream)))
+    sine, cosine = sin_cos(math.tau * fraction(advanced(stream, -1)))
+    return radius * sine, radius * cosine
+
+
+@rule
+def normals(s: Episode) -> tuple[float, float]:
+    s.random = advanced(s.random, 2)
+    return normals_at(s.random)
+
+
+@rule
+def noise(s: Episode, pair: int) -> tuple[float, float]:
+    """Two standard normal numbers fixed by the episode, the step and `pair`, for use in `observe`.
+
+    It draws nothing, so looking at a state twice shows the same thing.
+    """
+    return normals_at(advanced(scramble(advanced(scramble(s.episodes), s.steps + 1)), 2 * pair))

@@ -1,0 +1,241 @@
+"""Builds the one compiled function that resets and steps lanes, for single envs and batches alike."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from rl_envs.engine.chance import advanced, scramble
+from rl_envs.engine.jit import COMPILING, compile_for, rule, spliced
+from rl_envs.engine.layout import BLOCK, Array, Layout, layout_of
+from rl_envs.engine.maths import clip, lowest_bit, unsigned
+from rl_envs.engine.records import lane_arrays, lane_reader, local_copy
+from rl_envs.engine.world import Phases, Rule, Rules, When
+
+# A job is a sum of these. Outside physics runs between ACT and JUDGE.
+CHECK, ACT, FORCES, ADVANCE, JUDGE, RESET = (1 << bit for bit in range(6))
+STEP = ACT | FORCES | ADVANCE | JUDGE
+
+PORTS = ("actions", "observations", "rewards", "flags", "numbers")
+TERMINATED, TRUNCATED, FIRST_INFO_FLAG = range(3)  # Rows of `flags`.
+
+
+class Kernel(NamedTuple):
+    layout: Layout  # Of the batch record that these functions take.
+    run: Callable[[Any, int, int, int], int]  # (batch, job, first lane, end) -> a refused lane, or −1.
+    connect: Callable[..., None]  # (batch, *PORTS)
+    set_start: Callable[..., None]  # (batch, start)
+
+
+def _batch_layout(state: Layout, constants: Layout, axes: int, discrete_observation: bool) -> Layout:
+    fields = {
+        "world": constants,
+        "words": Array("int64", 3),
+        "floats": Array("float64", 3),  # The same memory as `words`.
+        "arrays": lane_arrays(state),
+        "step_limit": int,
+        "action_count": int,
+        "info_flags": Array("int64"),  # The words that `info` reports.
+        "info_numbers": Array("int64"),
+        "reset_mask": Array("bool"),
+        "start": Array("float64"),
+        "actions": Array("float64" if axes else "int64"),
+        "observations": Array("int64") if discrete_observation else Array("float32", 2),
+        "rewards": Array("float64"),
+        "flags": Array("bool", 2),
+        "numbers": Array("float64", 2),
+    }
+    return Layout(tuple(fields.items()))
+
+
+def _connect(b: Any, actions: Any, observations: Any, rewards: Any, flags: Any, numbers: Any) -> None:
+    b.actions, b.observations, b.rewards, b.flags, b.numbers = actions, observations, rewards, flags, numbers
+
+
+def _set_start(b: Any, start: Any) -> None:
+    b.start = start
+
+
+@rule
+def _nothing(*_: Any) -> None:
+    pass
+
+
+def _constant(name: str) -> Rule:
+    """A rule that reads one of the world's constants."""
+
+    @spliced
+    def read(w: Any) -> Any:
+        return getattr(w, name)
+
+    return read
+
+
+def _over_lanes(phases: Phases, lane_at: Rule) -> Rule:
+    """Each phase in turn, each as its own loop over the places `begin` to `end` of a block."""
+    if not phases:
+        return _nothing
+    earlier, last = _over_lanes(phases[:-1], lane_at), phases[-1]
+    phase = last.phase if isinstance(last, When) else last
+    wanted = _constant(last.constant) if isinstance(last, When) else spliced(lambda w: True)
+
+    @spliced
+    def run_phases(b: Any, block: int, begin: int, end: int) -> None:
+        earlier(b, block, begin, end)
+        if wanted(b.world):
+            for place in range(begin, end):
+                phase(lane_at(b, block, place), b.world)
+
+    return run_phases
+
+
+def _action_reader(axes: int, count: int) -> Rule:
+    """A rule that gives a lane's first `count` action values, clipped, as a tuple."""
+    if count == 0:
+        return rule(lambda actions, lane: ())
+    earlier = _action_reader(axes, count - 1)
+
+    @rule
+    def read(actions: Any, lane: int) -> Any:
+        return earlier(actions, lane) + (clip(actions[unsigned(lane * axes + count - 1)], -1.0, 1.0),)  # noqa: RUF005
+
+    return read
+
+
+@rule
+def _discrete_action(actions: Any, lane: int) -> Any:
+    return actions[unsigned(lane)]
+
+
+def _action_checker(axes: int) -> Rule:
+    size = max(axes, 1)
+
+    @rule
+    def first_refused(b: Any, first: int, end: int) -> int:
+        # Counting vectorises and searching does not, so search only when the count says to.
+        refused = 0
+        for k in range(first * size, end * size):
+            refused += not is_valid(b.actions[unsigned(k)], b.action_count)
+        for k in range(first * size, end * size if refused else 0):
+            if not is_valid(b.actions[k], b.action_count):
+                return k // size
+        return -1
+
+    is_valid = _is_finite if axes else _is_in_range
+    return first_refused
+
+
+@rule
+def _is_finite(action: float, count: int) -> bool:
+    return abs(action) < math.inf
+
+
+@rule
+def _is_in_range(action: int, count: int) -> bool:
+    return unsigned(action) < unsigned(count)
+
+
+@rule
+def _finish_step(b: Any, s: Any, lane: int) -> bool:
+    """Reports a lane's step, unless its episode had already ended: that lane is due a reset instead."""
+    live, i = not s.ended, unsigned(lane)
+    terminated, truncated = live & s.terminated, live & (s.truncated | (s.steps >= b.step_limit))
+    reward = s.reward
+    s.total_reward += reward
+    s.truncated, s.ended = truncated, terminated | truncated
+    b.rewards[i] = reward if live else 0.0
+    b.flags[TERMINATED, i], b.flags[TRUNCATED, i] = terminated, truncated
+    return not live
+
+
+@rule
+def _report_info(b: Any, block: int, begin: int, end: int) -> None:
+    for row in range(len(b.info_flags)):
+        word = unsigned(b.info_flags[row])
+        for place in range(begin, end):
+            value = b.words[unsigned(block), word, unsigned(place)] != 0
+            b.flags[FIRST_INFO_FLAG + row, unsigned(block * BLOCK + place)] = value
+    for row in range(len(b.info_numbers)):
+        word = unsigned(b.info_numbers[row])
+        for place in range(begin, end):
+            b.numbers[row, unsigned(block * BLOCK + place)] = b.floats[unsigned(block), word, unsigned(place)]
+
+
+@functools.cache
+def build_kernel(rules: Rules, constants: Layout, axes: int, discrete_observation: bool) -> Kernel:
+    """`axes` is the length of a continuous action, or 0 for a discrete one."""
+    state = layout_of(rules.state)
+    state_words = state.size
+    lane_at = lane_reader(state) if COMPILING else lambda b, block, place: b.lanes[block * BLOCK + place]
+    reset, act, observe = rules.reset, rules.act, rules.observe
+    prepare, forces, advance, judge = (
+        _over_lanes(phases, lane_at) for phases in (rules.prepare, rules.forces, rules.advance, rules.judge)
+    )
+    substeps = _constant("substeps") if "substeps" in constants.kinds else spliced(lambda w: 1)
+    action_of = _action_reader(axes, axes) if axes else _discrete_action
+    first_refused = _action_checker(axes)
+
+    @spliced
+    def observe_number(b: Any, s: Any, lane: int) -> None:
+        b.observations[unsigned(lane)] = observe(s, b.world)
+
+    @spliced
+    def observe_row(b: Any, s: Any, lane: int) -> None:
+        observe(s, b.world, b.observations[unsigned(lane)])
+
+    observe_lane = observe_number if discrete_observation else observe_row
+
+    def run(batch: Any, job: int, first: int, last: int) -> int:
+        b = local_copy(batch)
+        refused: int = first_refused(b, first, last) if job & CHECK else -1
+        if refused >= 0:
+            return refused
+        for block in range(first // BLOCK, (last + BLOCK - 1) // BLOCK):
+            base = block * BLOCK
+            begin, end = max(first - base, 0), min(last - base, BLOCK)
+            if job & ACT:
+                for place in range(begin, end):
+                    s = lane_at(b, block, place)
+                    s.steps += 1
+                    s.reward = 0.0
+                    act(s, b.world, action_of(b.actions, base + place))
+                prepare(b, block, begin, end)
+            for _ in range(substeps(b.world) if job & ADVANCE else (job & FORCES) // FORCES):
+                forces(b, block, begin, end)
+                if job & ADVANCE:
+                    advance(b, block, begin, end)
+
+            due = unsigned(0)  # A bit for each lane to reset: finding them then mispredicts only once.
+            if job & JUDGE:
+                judge(b, block, begin, end)
+                for place in range(begin, end):
+                    had_ended = _finish_step(b, lane_at(b, block, place), base + place)
+                    due = unsigned(due | unsigned(had_ended) << unsigned(place))
+            if job & RESET:
+                for place in range(begin, end):
+                    due = unsigned(due | unsigned(b.reset_mask[unsigned(base + place)]) << unsigned(place))
+            while due:
+                place = lowest_bit(due)
+                due = unsigned(due & (due - unsigned(1)))
+                for word in range(1, state_words):
+                    b.words[unsigned(block), word, unsigned(place)] = 0
+                s = lane_at(b, block, place)
+                s.episodes = advanced(s.episodes, 1)
+                s.random = scramble(s.episodes)
+                reset(s, b.world, b.start[: len(b.start) if job & RESET else 0])
+
+            if job & (JUDGE | RESET):
+                for place in range(begin, end):
+                    observe_lane(b, lane_at(b, block, place), base + place)
+                _report_info(b, block, begin, end)
+        return -1
+
+    layout = _batch_layout(state, constants, axes, discrete_observation)
+    return Kernel(
+        layout,
+        compile_for(run, layout, int, int, int, salt=state.description),
+        compile_for(_connect, layout, *(layout.kinds[port] for port in PORTS)),
+        compile_for(_set_start, layout, layout.kinds["start"]),
+    )

@@ -1,0 +1,195 @@
+"""Owns the lanes' memory and drives the kernel. The single env and the vector env are thin shells over it."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Mapping
+from types import SimpleNamespace
+from typing import Any, NamedTuple
+
+import numpy as np
+import psutil
+from gymnasium import spaces
+from gymnasium.error import ResetNeeded
+from numpy.typing import NDArray
+
+from rl_envs.engine import kernel, trails
+from rl_envs.engine.jit import COMPILING
+from rl_envs.engine.layout import Array, Packed, is_tuple, layout_of, width
+from rl_envs.engine.options import refuse_unknown_keys
+from rl_envs.engine.snapshot import Snapshot, fingerprint
+from rl_envs.engine.state import Lanes
+from rl_envs.engine.threads import Shares
+from rl_envs.engine.world import World
+
+NEVER = 2**62
+_NO_START = np.empty(0)
+_WORTH_CHECKING = 50e6  # Bytes.
+
+
+class Outputs(NamedTuple):
+    observations: NDArray[Any]
+    rewards: NDArray[np.float64]
+    flags: NDArray[np.bool_]  # A row each: terminated, truncated, then the flags of `info`.
+    numbers: NDArray[np.float64]  # The other rows of `info`.
+
+
+class Simulation:
+    def __init__(
+        self, world: World, count: int, *, step_limit: int = NEVER, threads: int | None = 1, drawn: bool = False
+    ) -> None:
+        self.world, self.count = world, count
+        self.observation_space = world.observation_space()
+        rules, constants = world.rules(), world.constants()
+        self._refuse_if_too_large(rules.state, drawn)
+        self.lanes = Lanes(rules.state, count, world.array_sizes())
+        self.trails = trails.Trails(self.lanes, world.trail) if drawn and world.trail else None
+        self.started = False
+        self._physics = world.physics()
+        self._shares = Shares(count, threads)
+
+        discrete = isinstance(self.observation_space, spaces.Discrete)
+        self._observations = ((count, *self.observation_space.shape), np.int64 if discrete else np.float32)
+        flag_words, number_words = self._plan_info()
+        self._flags, self._numbers = (kernel.FIRST_INFO_FLAG + len(flag_words), count), (len(number_words), count)
+        self._no_numbers = None if number_words else np.empty(self._numbers)
+        self._reset_mask = np.zeros(count, bool)
+
+        axes = len(world.actions()) if world.continuous_actions() else 0
+        layout, self.run, self._connect, self._set_start = kernel.build_kernel(
+            rules, layout_of(type(constants)), axes, discrete
+        )
+        self._no_actions = np.zeros(0, np.float64 if axes else np.int64)
+        batch = SimpleNamespace(
+            **{port: np.empty((0,) * layout.kinds[port].ndim) for port in (*kernel.PORTS, "start")},
+            world=constants,
+            lanes=self.lanes,
+            words=self.lanes.words,
+            floats=self.lanes.views["float64"],
+            arrays=SimpleNamespace(**self.lanes.arrays),
+            step_limit=step_limit,
+            action_count=len(world.actions()),
+            info_flags=flag_words,
+            info_numbers=number_words,
+            reset_mask=self._reset_mask,
+        )
+        self._packed = Packed(batch, layout)
+        self.batch: Any = self._packed.address if COMPILING else batch
+
+    def _refuse_if_too_large(self, state: type, drawn: bool) -> None:
+        layout, sizes = layout_of(state), self.world.array_sizes()
+        arrays = sum(sizes[n] * np.dtype(k.dtype).itemsize for n, k in layout.fields if isinstance(k, Array))
+        trail = trails.LENGTH * sum(width(layout.kinds[name]) for name in self.world.trail) * drawn
+        # Two steps' observations, and the batched spaces' bounds.
+        outputs = 18 * (math.prod(self.observation_space.shape) + len(self.world.actions()))
+        needed = self.count * (8 * (layout.size + trail) + arrays + outputs)
+        if needed > _WORTH_CHECKING and needed > (free := psutil.virtual_memory().available):
+            raise MemoryError(
+                f"a batch of {self.count:,} lanes needs {needed / 1e9:,.1f} GB, and {free / 1e9:,.1f} GB is free"
+            )
+
+    def _plan_info(self) -> tuple[list[int], list[int]]:
+        """Finds the words that `info` reports, and notes which output rows they will fill."""
+        layout = self.lanes.layout
+        flag_words: list[int] = []
+        number_words: list[int] = []
+        self.flag_rows: list[tuple[str, int]] = []
+        self.number_rows: list[tuple[str, int | slice]] = []
+        for name in self.world.info():
+            kind, word, row = layout.kinds[name], layout.offsets[name], len(number_words)
+            if kind is bool:
+                self.flag_rows.append((name, kernel.FIRST_INFO_FLAG + len(flag_words)))
+                flag_words.append(word)
+            elif kind is float or is_tuple(kind):
+                self.number_rows.append((name, row if kind is float else slice(row, row + width(kind))))
+                number_words += range(word, word + width(kind))
+            else:
+                raise TypeError(f"info field {name!r} must be a bool, a float or a tuple of floats")
+        return flag_words, number_words
+
+    def connect(self, actions: NDArray[Any] | None = None) -> Outputs:
+        """Points the kernel at these actions and at new outputs. The caller keeps both alive while it runs."""
+        outputs = (
+            np.empty(*self._observations),
+            np.empty(self.count),
+            np.empty(self._flags, np.bool_),
+            np.empty(self._numbers) if self._no_numbers is None else self._no_numbers,
+        )
+        self._connect(self.batch, self._no_actions if actions is None else actions, *outputs)
+        return tuple.__new__(Outputs, outputs)
+
+    def read_start(self, options: Mapping[str, Any] | None, *other_keys: str) -> NDArray[np.float64]:
+        if options is None:
+            return _NO_START
+        refuse_unknown_keys("reset's options", options, ("start", *other_keys))
+        start = options.get("start")
+        return _NO_START if start is None else np.array(self.world.parse_start(start), np.float64)
+
+    def reset(self, mask: NDArray[np.bool_] | bool = True, start: NDArray[np.float64] = _NO_START) -> None:
+        """Starts new episodes where `mask` says, and reports every lane's observation and info."""
+        self._reset_mask[:] = mask
+        self._set_start(self.batch, start)
+        self.run(self.batch, kernel.RESET, 0, self.count)
+        self.started = True
+        if self.trails:
+            self.trails.record()
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether a step is one call of the kernel and nothing else."""
+        return not (self._physics or self._shares.needed or self.trails)
+
+    def step(self) -> int:
+        """Steps every lane and returns −1, or changes nothing and returns a lane whose action is refused."""
+        run, batch = self.run, self.batch
+        if not (self._physics or self._shares.needed):
+            refused = run(batch, kernel.CHECK | kernel.STEP, 0, self.count)
+        elif self._physics:
+            refused = run(batch, kernel.CHECK | kernel.ACT, 0, self.count)
+            if refused < 0:
+                for lane in range(self.count):
+                    update_forces = functools.partial(run, batch, kernel.FORCES, lane, lane + 1)
+                    self._physics.advance(self.lanes, lane, update_forces)
+                run(batch, kernel.JUDGE, 0, self.count)
+        else:
+            refused = run(batch, kernel.CHECK, 0, self.count)
+            if refused < 0:
+                self._shares.run(functools.partial(run, batch, kernel.STEP))
+        if self.trails:
+            self.trails.record()
+        return refused
+
+    def require_start(self, doing: str) -> None:
+        if not self.started:
+            raise ResetNeeded(f"call reset() before {doing}")
+
+    @functools.cached_property
+    def _fingerprint(self) -> str:
+        return fingerprint(self.world, self.count)
+
+    @functools.cached_property
+    def _used_words(self) -> NDArray[np.int64]:
+        return self.lanes.words[:, :, : self.count]
+
+    def snapshot(self) -> Snapshot:
+        self.require_start("get_state()")
+        arrays = tuple([array.tobytes() for array in self.lanes.arrays.values()])
+        rings = self.trails.rings.tobytes() if self.trails else b""
+        return Snapshot(self._fingerprint, self._used_words.tobytes(), arrays, rings)
+
+    def restore(self, snapshot: Snapshot) -> None:
+        if not isinstance(snapshot, Snapshot):
+            raise ValueError(f"set_state takes what get_state returned, got a {type(snapshot).__name__}")
+        if snapshot.fingerprint != self._fingerprint:
+            raise ValueError("this snapshot is from another world, other options or another number of lanes")
+        targets = (self._used_words, *self.lanes.arrays.values())
+        for target, saved in zip(targets, (snapshot.words, *snapshot.arrays), strict=True):
+            target[...] = np.ndarray(target.shape, target.dtype, saved)
+        self.started = True
+        if self.trails:
+            self.trails.restore(snapshot.trails)
+
+    def close(self) -> None:
+        if self._physics:
+            self._physics.close()

@@ -1,0 +1,1 @@
+"""A folder for each family of worlds: its options, rules, view and expert."""
