@@ -65,7 +65,7 @@ def normals(s: Episode) -> tuple[float, float]:
 
 @rule
 def noise(s: Episode, pair: int) -> tuple[float, float]:
-    """Two standard normal numbers fixed by the episode, the step and `pair`, for use in `observe`.
+    """Two standard normal numbers fixed by the episode, the step and `pair`, for sensor noise.
 
     It draws nothing, so looking at a state twice shows the same thing.
     """

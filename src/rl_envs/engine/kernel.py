@@ -7,17 +7,18 @@ import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from rl_envs.engine.chance import advanced, scramble
+from rl_envs.engine.chance import advanced, noise, scramble
 from rl_envs.engine.jit import COMPILING, compile_for, rule, spliced
-from rl_envs.engine.layout import BLOCK, Array, Layout, layout_of
+from rl_envs.engine.layout import BLOCK, Array, Layout, Numbers, layout_of
 from rl_envs.engine.maths import clip, lowest_bit, unsigned
-from rl_envs.engine.records import lane_arrays, lane_reader, local_copy
+from rl_envs.engine.records import copy_to_stack, lane_arrays, lane_reader
 from rl_envs.engine.world import Phases, Rule, Rules, When
 
 # A job is a sum of these. Outside physics runs between ACT and JUDGE.
 CHECK, ACT, FORCES, ADVANCE, JUDGE, RESET = (1 << bit for bit in range(6))
 STEP = ACT | FORCES | ADVANCE | JUDGE
 
+DISCRETE, ANY_LENGTH = 0, -1
 PORTS = ("actions", "observations", "rewards", "flags", "numbers")
 TERMINATED, TRUNCATED, FIRST_INFO_FLAG = range(3)  # Rows of `flags`.
 
@@ -29,7 +30,7 @@ class Kernel(NamedTuple):
     set_start: Callable[..., None]  # (batch, start)
 
 
-def _batch_layout(state: Layout, constants: Layout, axes: int, discrete_observation: bool) -> Layout:
+def _batch_layout(state: Layout, constants: Layout, axes: int, columns: int) -> Layout:
     fields = {
         "world": constants,
         "words": Array("int64", 3),
@@ -39,10 +40,13 @@ def _batch_layout(state: Layout, constants: Layout, axes: int, discrete_observat
         "action_count": int,
         "info_flags": Array("int64"),  # The words that `info` reports.
         "info_numbers": Array("int64"),
+        "low": Numbers(columns) if columns > 0 else Array("float32"),  # The observation space's bounds.
+        "high": Numbers(columns) if columns > 0 else Array("float32"),
+        "noise": Array("float64"),  # Each column's standard deviation, or empty.
         "reset_mask": Array("bool"),
         "start": Array("float64"),
         "actions": Array("float64" if axes else "int64"),
-        "observations": Array("int64") if discrete_observation else Array("float32", 2),
+        "observations": Array("int64") if columns == DISCRETE else Array("float32", 2),
         "rewards": Array("float64"),
         "flags": Array("bool", 2),
         "numbers": Array("float64", 2),
@@ -59,27 +63,22 @@ def _set_start(b: Any, start: Any) -> None:
 
 
 @rule
-def _nothing(*_: Any) -> None:
+def _no_phases(b: Any, block: int, begin: int, end: int) -> None:
     pass
 
 
-def _constant(name: str) -> Rule:
-    """A rule that reads one of the world's constants."""
-
-    @spliced
-    def read(w: Any) -> Any:
-        return getattr(w, name)
-
-    return read
+@rule
+def _no_noise(b: Any, s: Any, lane: int) -> None:
+    pass
 
 
 def _over_lanes(phases: Phases, lane_at: Rule) -> Rule:
     """Each phase in turn, each as its own loop over the places `begin` to `end` of a block."""
     if not phases:
-        return _nothing
+        return _no_phases
     earlier, last = _over_lanes(phases[:-1], lane_at), phases[-1]
     phase = last.phase if isinstance(last, When) else last
-    wanted = _constant(last.constant) if isinstance(last, When) else spliced(lambda w: True)
+    wanted = spliced(last.wanted if isinstance(last, When) else lambda w: True)
 
     @spliced
     def run_phases(b: Any, block: int, begin: int, end: int) -> None:
@@ -137,6 +136,35 @@ def _is_in_range(action: int, count: int) -> bool:
     return unsigned(action) < unsigned(count)
 
 
+def _observer(observe: Rule, columns: int) -> Rule:
+    @spliced
+    def write_number(b: Any, s: Any, lane: int) -> None:
+        b.observations[unsigned(lane)] = observe(s, b.world)
+
+    @spliced
+    def write_tuple(b: Any, s: Any, lane: int) -> None:
+        values = observe(s, b.world)
+        # The second test also tells LLVM the rows' length, which it needs to vectorise the stores.
+        if len(values) != columns or b.observations.shape[1] != columns:
+            raise ValueError("observe must return one float for each column of the observation space")
+        for k in range(columns):
+            b.observations[unsigned(lane), k] = clip(values[k], b.low[k], b.high[k])
+
+    @spliced
+    def write_row(b: Any, s: Any, lane: int) -> None:
+        observe(s, b.world, b.observations[unsigned(lane)])
+
+    return {DISCRETE: write_number, ANY_LENGTH: write_row}.get(columns, write_tuple)
+
+
+@rule
+def _add_noise(b: Any, s: Any, lane: int) -> None:
+    row, first, second = b.observations[lane], 0.0, 0.0
+    for k in range(len(b.noise)):
+        first, second = noise(s, k) if k % 2 == 0 else (second, 0.0)
+        row[k] = clip(row[k] + b.noise[k] * first, float(b.low[k]), float(b.high[k]))
+
+
 @rule
 def _finish_step(b: Any, s: Any, lane: int) -> bool:
     """Reports a lane's step, unless its episode had already ended: that lane is due a reset instead."""
@@ -164,28 +192,22 @@ def _report_info(b: Any, block: int, begin: int, end: int) -> None:
 
 
 @functools.cache
-def build_kernel(rules: Rules, constants: Layout, axes: int, discrete_observation: bool) -> Kernel:
-    """`axes` is the length of a continuous action, or 0 for a discrete one."""
+def build_kernel(rules: Rules, constants: Layout, axes: int, columns: int) -> Kernel:
+    """`axes` and `columns` are the lengths of an action and an observation, or one of the codes above."""
     state = layout_of(rules.state)
     state_words = state.size
     lane_at = lane_reader(state) if COMPILING else lambda b, block, place: b.lanes[block * BLOCK + place]
-    reset, act, observe = rules.reset, rules.act, rules.observe
+    local_copy = copy_to_stack if COMPILING else lambda batch: batch
+    reset, act = rules.reset, rules.act
     prepare, forces, advance, judge = (
         _over_lanes(phases, lane_at) for phases in (rules.prepare, rules.forces, rules.advance, rules.judge)
     )
-    substeps = _constant("substeps") if "substeps" in constants.kinds else spliced(lambda w: 1)
+    substeps = spliced((lambda w: w.substeps) if "substeps" in constants.kinds else lambda w: 1)
     action_of = _action_reader(axes, axes) if axes else _discrete_action
     first_refused = _action_checker(axes)
 
-    @spliced
-    def observe_number(b: Any, s: Any, lane: int) -> None:
-        b.observations[unsigned(lane)] = observe(s, b.world)
-
-    @spliced
-    def observe_row(b: Any, s: Any, lane: int) -> None:
-        observe(s, b.world, b.observations[unsigned(lane)])
-
-    observe_lane = observe_number if discrete_observation else observe_row
+    observe_lane = _observer(rules.observe, columns)
+    add_noise = _no_noise if columns == DISCRETE else _add_noise
 
     def run(batch: Any, job: int, first: int, last: int) -> int:
         b = local_copy(batch)
@@ -229,10 +251,12 @@ def build_kernel(rules: Rules, constants: Layout, axes: int, discrete_observatio
             if job & (JUDGE | RESET):
                 for place in range(begin, end):
                     observe_lane(b, lane_at(b, block, place), base + place)
+                for place in range(begin, end if len(b.noise) else 0):
+                    add_noise(b, lane_at(b, block, place), base + place)
                 _report_info(b, block, begin, end)
         return -1
 
-    layout = _batch_layout(state, constants, axes, discrete_observation)
+    layout = _batch_layout(state, constants, axes, columns)
     return Kernel(
         layout,
         compile_for(run, layout, int, int, int, salt=state.description),

@@ -28,6 +28,17 @@ class Array:
     ndim: int = 1
 
 
+@dataclasses.dataclass(frozen=True)
+class Numbers:
+    """The kind of a plain tuple of floats."""
+
+    count: int
+
+    @property
+    def _fields(self) -> range:
+        return range(self.count)
+
+
 Floats = Annotated[NDArray[np.float64], Array("float64")]
 Singles = Annotated[NDArray[np.float32], Array("float32")]
 Ints = Annotated[NDArray[np.int64], Array("int64")]

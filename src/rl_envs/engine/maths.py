@@ -6,8 +6,10 @@ import math
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
+from numba import float64
 from numba.cpython.unsafe.numbers import trailing_zeros
-from numba.extending import overload
+from numba.extending import intrinsic, overload
 
 from rl_envs.engine.jit import FLAGS, rule
 from rl_envs.engine.layout import Bits
@@ -33,6 +35,25 @@ def _lowest_bit(bits: Any) -> Any:
     return lambda bits: np.int64(trailing_zeros(bits))
 
 
+def multiply_add(a: float, b: float, c: float) -> float:
+    """a × b + c, as one instruction where the processor has it."""
+    return a * b + c
+
+
+@intrinsic
+def _fused(typing: Any, a: Any, b: Any, c: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        shape = ir.FunctionType(ir.DoubleType(), [ir.DoubleType()] * 3)
+        return builder.call(builder.module.declare_intrinsic("llvm.fmuladd.f64", fnty=shape), args)
+
+    return float64(float64, float64, float64), build
+
+
+@overload(multiply_add, jit_options=FLAGS, strict=False)
+def _multiply_add(a: Any, b: Any, c: Any) -> Any:
+    return lambda a, b, c: _fused(a, b, c)
+
+
 @rule
 def clip(value: float, low: float, high: float) -> float:
     above = value if value > low else low
@@ -45,25 +66,26 @@ def wrap_angle(angle: float) -> float:
     return angle - math.tau * float(np.rint(angle * (1 / math.tau)))
 
 
-_S = tuple((-1) ** k / math.factorial(2 * k + 1) for k in range(8))
-_C = tuple((-1) ** k / math.factorial(2 * k) for k in range(8))
+_SINE = tuple((-1) ** k / math.factorial(2 * k + 1) for k in range(8))
+_COSINE = tuple((-1) ** k / math.factorial(2 * k) for k in range(8))
 
 
 @rule
 def _series(x: float, c: tuple[float, ...]) -> float:
     # Estrin's grouping: the four pairs do not wait for each other.
     x2 = x * x
-    low = (c[0] + c[1] * x) + x2 * (c[2] + c[3] * x)
-    return low + (x2 * x2) * ((c[4] + c[5] * x) + x2 * (c[6] + c[7] * x))
+    low = multiply_add(multiply_add(c[3], x, c[2]), x2, multiply_add(c[1], x, c[0]))
+    high = multiply_add(multiply_add(c[7], x, c[6]), x2, multiply_add(c[5], x, c[4]))
+    return multiply_add(high, x2 * x2, low)
 
 
 @rule
 def sin_cos(angle: float) -> tuple[float, float]:
-    """Sine and cosine, to 1e-15 for angles of a few turns. A call to `math.sin` would stop vectorising."""
+    """Sine and cosine, to 2e-15 for angles of a few turns. A call to `math.sin` would stop vectorising."""
     quarters = float(np.rint(angle * (2 / math.pi)))
-    rest = angle - quarters * (math.pi / 2)
-    sine, cosine = rest * _series(rest * rest, _S), _series(rest * rest, _C)
-    quadrant = quarters - 4.0 * float(np.rint(0.25 * quarters))  # From −2 to 2.
+    rest = multiply_add(quarters, -math.pi / 2, angle)
+    sine, cosine = rest * _series(rest * rest, _SINE), _series(rest * rest, _COSINE)
+    quadrant = multiply_add(-4.0, float(np.rint(0.25 * quarters)), quarters)  # From −2 to 2.
     along = 1.0 - abs(quadrant)  # The cosine of the whole quarters.
-    across = quadrant * (1.0 + along)  # Their sine.
-    return sine * along + cosine * across, cosine * along - sine * across
+    across = multiply_add(quadrant, along, quadrant)  # Their sine.
+    return multiply_add(sine, along, cosine * across), multiply_add(cosine, along, -(sine * across))

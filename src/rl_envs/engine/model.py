@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import dataclasses
 import itertools
 from collections.abc import Callable, Mapping
@@ -30,6 +31,9 @@ class Model:
     reward: Floats
     terminated: Flags
 
+    def copy(self) -> Model:
+        return copy.deepcopy(self)
+
     def table(self) -> Table:
         columns = self.probability, self.next_state, self.reward, self.terminated
         outcomes = list(zip(*(column.tolist() for column in columns), strict=True))
@@ -54,8 +58,7 @@ class Model:
         except (TypeError, ValueError):
             pair = next(k for k, entry in enumerate(entries) if not _is_readable(entry))
             raise refuse(pair, "must be a list of (probability, next_state, reward, terminated)") from None
-        counts = np.array([len(entry) for entry in entries])
-        pairs = np.repeat(np.arange(len(entries)), counts)
+        pairs = np.repeat(np.arange(len(entries)), [len(entry) for entry in entries])
         probability, next_state, reward, terminated = outcomes.T
         problems = {
             "has a probability outside 0 to 1": ~((probability >= 0) & (probability <= 1 + 1e-6)),
@@ -69,8 +72,9 @@ class Model:
         totals = np.bincount(pairs, probability, len(entries))
         for pair in np.flatnonzero(np.abs(totals - 1) > 1e-6)[:1].tolist():
             raise refuse(pair, f"has probabilities that sum to {totals[pair]:.7g}, not 1")
-        first = np.concatenate([[0], np.cumsum(counts)])
-        columns = probability.copy(), next_state.astype(np.int64), reward.copy(), terminated.astype(bool)
+        kept = probability > 0
+        first = np.searchsorted(pairs[kept], np.arange(len(entries) + 1))
+        columns = probability[kept], next_state[kept].astype(np.int64), reward[kept], terminated[kept] == 1
         return cls(states, actions, first, *columns)
 
 

@@ -6,7 +6,7 @@ Without the compiler these are ordinary Python objects, and none of this runs.
 from __future__ import annotations
 
 import hashlib
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from llvmlite import ir
@@ -14,11 +14,10 @@ from numba import from_dtype, types
 from numba.core import cgutils
 from numba.core.imputils import lower_getattr_generic, lower_setattr_generic
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
-from numba.extending import NativeValue, intrinsic, models, overload, register_model, unbox
+from numba.extending import NativeValue, intrinsic, models, register_model, unbox
 
-from rl_envs.engine.layout import BLOCK, SCALARS, Array, Layout, is_tuple, width
+from rl_envs.engine.layout import BLOCK, SCALARS, Array, Layout, Numbers, is_tuple, width
 
-T = TypeVar("T")
 WORD = ir.IntType(64)
 
 
@@ -64,6 +63,8 @@ def numba_type(kind: Any) -> Any:
         return Record(kind)
     if isinstance(kind, Array):
         return types.Array(from_dtype(np.dtype(kind.dtype)), kind.ndim, "C")
+    if isinstance(kind, Numbers):
+        return types.UniTuple(types.float64, kind.count)
     if is_tuple(kind):
         return types.NamedUniTuple(types.float64, width(kind), kind)
     return types.boolean if kind is bool else from_dtype(np.dtype(SCALARS[kind]))
@@ -143,24 +144,16 @@ def lane_arrays(state: Layout) -> Layout:
     return Layout(tuple((name, Array(kind.dtype, kind.ndim + 1)) for name, kind in arrays))
 
 
-def local_copy(record: T) -> T:
-    """A copy on the stack. Nothing can alias it, so LLVM keeps its fields in registers and vectorises."""
-    return record
-
-
 @intrinsic
-def _copy_to_stack(typing: Any, record: Record) -> Any:
+def copy_to_stack(typing: Any, record: Record) -> Any:
+    """Nothing can alias the copy, so LLVM keeps its fields in registers and vectorises."""
+
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         copy = cgutils.alloca_once(builder, WORD, size=record.layout.size)
         cgutils.raw_memcpy(builder, copy, args[0], WORD(record.layout.size), 8, align=8)
         return copy
 
     return record(record), build
-
-
-@overload(local_copy, inline="always", strict=False)
-def _local_copy(record: Any) -> Any:
-    return lambda record: _copy_to_stack(record)
 
 
 def lane_reader(state: Layout) -> Any:

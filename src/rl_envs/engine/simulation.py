@@ -35,6 +35,12 @@ class Outputs(NamedTuple):
     numbers: NDArray[np.float64]  # The other rows of `info`.
 
 
+def _noise_levels(world: World) -> NDArray[np.float64]:
+    columns = world.columns()
+    levels = np.repeat([float(column.noise) for column in columns], [column.size for column in columns])
+    return levels if levels.any() else np.zeros(0)
+
+
 class Simulation:
     def __init__(
         self, world: World, count: int, *, step_limit: int = NEVER, threads: int | None = 1, drawn: bool = False
@@ -56,9 +62,11 @@ class Simulation:
         self._no_numbers = None if number_words else np.empty(self._numbers)
         self._reset_mask = np.zeros(count, bool)
 
-        axes = len(world.actions()) if world.continuous_actions() else 0
+        axes = len(world.actions()) if world.continuous_actions() else kernel.DISCRETE
+        fills_a_row = rules.observe.__code__.co_argcount == 3
+        columns = kernel.ANY_LENGTH if fills_a_row else sum(self.observation_space.shape)
         layout, self.run, self._connect, self._set_start = kernel.build_kernel(
-            rules, layout_of(type(constants)), axes, discrete
+            rules, layout_of(type(constants)), axes, columns
         )
         self._no_actions = np.zeros(0, np.float64 if axes else np.int64)
         batch = SimpleNamespace(
@@ -72,6 +80,9 @@ class Simulation:
             action_count=len(world.actions()),
             info_flags=flag_words,
             info_numbers=number_words,
+            low=getattr(self.observation_space, "low", ()),
+            high=getattr(self.observation_space, "high", ()),
+            noise=np.zeros(0) if discrete else _noise_levels(world),
             reset_mask=self._reset_mask,
         )
         self._packed = Packed(batch, layout)

@@ -11,6 +11,7 @@ from numba.extending import overload
 
 from rl_envs.engine.jit import FLAGS, rule
 from rl_envs.engine.maths import sin_cos
+from rl_envs.engine.options import Several
 
 
 class Vec3(NamedTuple):
@@ -18,7 +19,7 @@ class Vec3(NamedTuple):
     y: float
     z: float
 
-    __array_ufunc__ = None  # So that a NumPy scalar times a Vec3 is a Vec3.
+    __array_priority__ = -1  # Above a NumPy scalar's, so that one times a Vec3 is a Vec3.
 
     def __add__(a, b: Vec3) -> Vec3:  # type: ignore[override]
         return Vec3(a.x + b.x, a.y + b.y, a.z + b.z)
@@ -97,6 +98,11 @@ def shortened(a: Vec3, limit: float) -> Vec3:
 def turned(a: Vec3, sine: float, cosine: float) -> Vec3:
     """Turned about z by the angle with this sine and cosine."""
     return Vec3(cosine * a.x - sine * a.y, sine * a.x + cosine * a.y, a.z)
+
+
+def vector(name: str, value: Any) -> Vec3:
+    """An option's check."""
+    return Vec3(*Several(3)(name, value))
 
 
 class Axes(NamedTuple):

@@ -20,9 +20,9 @@ Frame = NDArray[np.uint8]
 
 
 class When(NamedTuple):
-    """A phase that runs only if a constant is true. Unlike an `if` in a rule, it costs nothing when off."""
+    """A phase that runs only if `wanted(w)`. Unlike an `if` in a vectorised rule, it is free when off."""
 
-    constant: str
+    wanted: Callable[[Any], object]
     phase: Rule
 
 
@@ -41,7 +41,7 @@ class Rules:
     state: type[Episode]
     reset: Rule  # (s, w, start), where `start` is empty unless the user gave one.
     act: Rule  # (s, w, action), an int or a tuple of floats in [−1, 1].
-    observe: Rule  # (s, w) -> int, or (s, w, out) for a Box. It must not change the state.
+    observe: Rule  # (s, w) -> an int or a tuple of floats; or (s, w, out) if options set its length. Read-only.
     prepare: Phases = ()  # (s, w), once, after `act`.
     forces: Phases = ()
     advance: Phases = ()
@@ -49,13 +49,14 @@ class Rules:
 
 
 class Column(NamedTuple):
-    """Neighbouring numbers of an observation that share a meaning and bounds."""
+    """Neighbouring numbers of an observation that share a meaning. A tuple from `observe` is clipped to the bounds."""
 
     name: str
     unit: str
     low: float
     high: float
     size: int = 1
+    noise: float = 0.0  # The standard deviation of the Gaussian noise that the engine adds.
 
 
 class Physics(Protocol):
@@ -89,6 +90,7 @@ class World(Options):
     frame_size: ClassVar[tuple[int, int]] = (600, 400)
     render_modes: ClassVar[tuple[str, ...]] = ("human", "rgb_array")
     trail: ClassVar[tuple[str, ...]] = ()  # State fields whose recent history the view draws.
+    keyboard_options: ClassVar[Mapping[str, Any]] = {}  # What `rl-envs play` sets, to suit a person.
 
     def rules(self) -> Rules:
         raise NotImplementedError
@@ -102,7 +104,7 @@ class World(Options):
         raise NotImplementedError
 
     def observation_space(self) -> spaces.Discrete[Any] | spaces.Box:
-        _, _, low, high, counts = zip(*self.columns(), strict=True)
+        _, _, low, high, counts, _ = zip(*self.columns(), strict=True)
         return spaces.Box(*(np.repeat(np.float32(bound), counts) for bound in (low, high)))
 
     def actions(self) -> tuple[str, ...]:

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from rl_envs.engine.chance import uniform
 from rl_envs.engine.jit import rule
-from rl_envs.engine.layout import Floats, Singles
-from rl_envs.engine.maths import clip, sin_cos
+from rl_envs.engine.layout import Floats
+from rl_envs.engine.maths import sin_cos
 from rl_envs.engine.state import Episode
 
 if TYPE_CHECKING:
@@ -20,6 +20,8 @@ class State(Episode):
     angle: float  # rad from upright, positive to the right
     angular_speed: float  # rad/s
     force: float  # N
+    sine: float  # Of the angle before the step.
+    cosine: float
 
 
 @rule
@@ -44,8 +46,13 @@ def push_by_amount(s: State, w: CartPole, action: tuple[float]) -> None:
 
 
 @rule
+def resolve_angle(s: State, w: CartPole) -> None:
+    s.sine, s.cosine = sin_cos(s.angle)
+
+
+@rule
 def move(s: State, w: CartPole) -> None:
-    sine, cosine = sin_cos(s.angle)
+    sine, cosine = s.sine, s.cosine
     pole_share = w.pole_mass / (w.pole_mass + w.cart_mass)
     push = s.force * (1.0 / (w.pole_mass + w.cart_mass)) + pole_share * w.half_length * s.angular_speed**2 * sine
     angular_acceleration = (w.gravity * sine - push * cosine) / (w.half_length * (4 / 3 - pole_share * cosine**2))
@@ -61,9 +68,5 @@ def move(s: State, w: CartPole) -> None:
 
 
 @rule
-def observe(s: State, w: CartPole, out: Singles) -> None:
-    most = w.largest_observation
-    out[0] = clip(s.position, -most.position, most.position)
-    out[1] = clip(s.velocity, -most.velocity, most.velocity)
-    out[2] = clip(s.angle, -most.angle, most.angle)
-    out[3] = clip(s.angular_speed, -most.angular_speed, most.angular_speed)
+def observe(s: State, w: CartPole) -> tuple[float, ...]:
+    return s.position, s.velocity, s.angle, s.angular_speed

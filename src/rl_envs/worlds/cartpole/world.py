@@ -4,21 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from rl_envs.engine.layout import derived
 from rl_envs.engine.options import NOT_NEGATIVE, POSITIVE, Number, Several, option
 from rl_envs.engine.world import Column, Policy, Rules, View, World
 from rl_envs.worlds.cartpole import rules
-
-
-class Reading(NamedTuple):
-    position: float
-    velocity: float
-    angle: float
-    angular_speed: float
 
 
 class CartPole(World):
@@ -37,20 +29,19 @@ class CartPole(World):
     upright_reward: float = option(1.0, "paid for each step upright")
     fall_reward: float = option(1.0, "paid for the step that ends the episode")
 
-    @derived
-    def largest_observation(self) -> Reading:
-        # Any faster, and the cart or the pole would cross its whole range in one step.
-        position, angle = 2 * self.position_limit, 2 * self.angle_limit
-        return Reading(position, position / self.dt, angle, angle / self.dt)
-
     def rules(self) -> Rules:
         push = rules.push_by_amount if self.continuous else rules.push_left_or_right
-        return Rules(rules.State, rules.reset, push, rules.observe, advance=(rules.move,))
+        return Rules(rules.State, rules.reset, push, rules.observe, advance=(rules.resolve_angle, rules.move))
 
     def columns(self) -> Sequence[Column]:
-        units = ("m", "m/s", "rad, positive to the right", "rad/s")
-        bounds = self.largest_observation._asdict().items()
-        return [Column(name, unit, -most, most) for (name, most), unit in zip(bounds, units, strict=True)]
+        # Any faster, and the cart or the pole would cross its whole range in one step.
+        position, angle = 2 * self.position_limit, 2 * self.angle_limit
+        return [
+            Column("position", "m", -position, position),
+            Column("velocity", "m/s", -position / self.dt, position / self.dt),
+            Column("angle", "rad, positive to the right", -angle, angle),
+            Column("angular speed", "rad/s", -angle / self.dt, angle / self.dt),
+        ]
 
     def actions(self) -> tuple[str, ...]:
         return ("force",) if self.continuous else ("left", "right")
@@ -60,8 +51,8 @@ class CartPole(World):
 
     def parse_start(self, start: Any) -> Sequence[float]:
         numbers = Several(4)("start", start)
-        for (name, most), value in zip(self.largest_observation._asdict().items(), numbers, strict=True):
-            Number(-most, most)(f"start's {name}", value)
+        for column, value in zip(self.columns(), numbers, strict=True):
+            Number(column.low, column.high)(f"start's {column.name}", value)
         return numbers
 
     def expert(self) -> Policy:

@@ -1,0 +1,91 @@
+"""The base of every pygame view: a backdrop painted once, the moving parts, and a heading."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Hashable
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+import pygame
+from numpy.typing import NDArray
+
+from rl_envs.drawing import palette
+from rl_envs.drawing.canvas import Canvas, painted
+from rl_envs.drawing.window import Frame, Window, surface_of
+
+W = TypeVar("W")
+Trail = NDArray[np.float64]
+
+_BACKDROP_BYTES = 64e6
+
+
+class View(Generic[W]):
+    """Subclasses override `backdrop` and `draw`, and keep to `self.area`, which is below the heading."""
+
+    def __init__(self, world: W, width: int, height: int) -> None:
+        self.world, self.width, self.height = world, width, height
+        # A small frame is a pixel observation, where text would be noise.
+        self.heading = max(28, round(0.05 * width)) if width >= 240 and height >= 160 else 0
+        self.area = pygame.Rect(0, self.heading, width, height - self.heading)
+        self._backdrops: dict[Hashable, Frame] = {}
+        self._window: Window | None = None
+
+    def title(self, s: Any) -> str:
+        return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", type(self.world).__name__)
+
+    def scenery(self, s: Any) -> Hashable:
+        """Equal for states that have the same backdrop."""
+        return None
+
+    def backdrop(self, canvas: Canvas, s: Any) -> None:
+        """Paints what does not move."""
+
+    def draw(self, canvas: Canvas, s: Any, trail: Trail) -> None:
+        """Draws what moves."""
+
+    def repaint(self) -> None:
+        self._backdrops.clear()
+
+    def frame(self, s: Any, trail: Trail) -> Frame:
+        key = self.scenery(s)
+        if key not in self._backdrops:
+            if len(self._backdrops) * self.width * self.height * 3 > _BACKDROP_BYTES:
+                self.repaint()
+            self._backdrops[key] = self._paint_backdrop(s)
+        frame = self._backdrops[key].copy()
+        canvas = Canvas(surface_of(frame))
+        canvas.surface.set_clip(self.area)
+        self.draw(canvas, s, trail)
+        canvas.surface.set_clip(None)
+        if self.heading:
+            score = f"step {s.steps}    return {s.total_reward:z.2f}".replace("-", "−")
+            at = (self.width - 0.4 * self.heading, self.heading / 2)
+            canvas.text(score, at, 0.45 * self.heading, palette.WHITE, align=1)
+        return frame
+
+    def _paint_backdrop(self, s: Any) -> Frame:
+        def paint(canvas: Canvas) -> None:
+            canvas.surface.fill(palette.PAPER)
+            self.backdrop(canvas, s)
+            if self.heading:
+                canvas.box(palette.INK, 0, 0, self.width, self.heading)
+                at = (0.4 * self.heading, self.heading / 2)
+                canvas.text(self.title(s), at, 0.5 * self.heading, palette.WHITE, align=0)
+
+        pixels = pygame.image.tobytes(painted(self.width, self.height, paint), "RGB")
+        return np.frombuffer(pixels, np.uint8).reshape(self.height, self.width, 3)
+
+    def show(self, s: Any, trail: Trail) -> None:
+        world: Any = self.world
+        self._window = self._window or Window(f"rl-envs: {self.title(s)}", world.frames_per_second())
+        if not self.closed_by_user:
+            self._window.show(self.frame(s, trail))
+
+    @property
+    def closed_by_user(self) -> bool:
+        return self._window is not None and self._window.closed_by_user
+
+    def close(self) -> None:
+        if self._window:
+            self._window.close()

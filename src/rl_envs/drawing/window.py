@@ -1,0 +1,74 @@
+"""The pygame window. A process has one, which the envs that want it share."""
+
+from __future__ import annotations
+
+import os
+import weakref
+
+import numpy as np
+import pygame
+from gymnasium.error import Error
+from numpy.typing import NDArray
+
+
+Frame = NDArray[np.uint8]
+
+_users: weakref.WeakSet[Window] = weakref.WeakSet()
+
+
+class NoDisplay(Error):
+    def __init__(self) -> None:
+        super().__init__("render_mode='human' needs a display and there is none; use render_mode='rgb_array'")
+
+
+def has_display() -> bool:
+    was_open = pygame.display.get_init()
+    try:
+        pygame.display.init()
+    except pygame.error:
+        return False
+    # With no screen SDL falls back to a driver that shows nothing. That is fine only if the user chose it.
+    driver = pygame.display.get_driver()
+    if not was_open:
+        pygame.display.quit()
+    return driver not in ("offscreen", "dummy") or os.environ.get("SDL_VIDEODRIVER") == driver
+
+
+def surface_of(frame: Frame) -> pygame.Surface:
+    """A surface that shares the frame's memory."""
+    return pygame.image.frombuffer(frame.data, (frame.shape[1], frame.shape[0]), "RGB")
+
+
+class Window:
+    def __init__(self, title: str, frames_per_second: int) -> None:
+        if not has_display():
+            raise NoDisplay
+        self._title, self._frames_per_second = title, frames_per_second
+        self._clock = pygame.time.Clock()
+        self.closed_by_user = False
+
+    def show(self, frame: Frame) -> list[pygame.event.Event]:
+        """Shows a frame, keeps to the frame rate, and returns the events since the last one."""
+        if self.closed_by_user:
+            return []
+        picture = surface_of(frame)
+        pygame.display.init()
+        screen = pygame.display.get_surface()
+        if self not in _users or screen is None or screen.get_size() != picture.get_size():
+            screen = pygame.display.set_mode(picture.get_size())
+            pygame.display.set_caption(self._title)
+            _users.add(self)
+        screen.blit(picture, (0, 0))
+        pygame.display.flip()
+        self._clock.tick(self._frames_per_second)
+        events = pygame.event.get()
+        if any(e.type == pygame.QUIT or (e.type == pygame.KEYDOWN and e.key == pygame.K_ESCAPE) for e in events):
+            self.closed_by_user = True
+            self.close()
+        return events
+
+    def close(self) -> None:
+        if self in _users:
+            _users.discard(self)
+            if not _users:
+                pygame.display.quit()

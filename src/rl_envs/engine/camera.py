@@ -1,0 +1,24 @@
+"""The pinhole camera, for rules that judge a picture and for the renderers that draw it."""
+
+from __future__ import annotations
+
+from rl_envs.engine.jit import rule
+from rl_envs.engine.maths import sin_cos
+from rl_envs.engine.vectors import Axes, Vec3
+
+
+@rule
+def gimbal_axes(pan: float, tilt: float) -> Axes:
+    """Pan turns left from the world's x; tilt turns up from level, so −π/2 looks straight down."""
+    (sin_pan, cos_pan), (sin_tilt, cos_tilt) = sin_cos(pan), sin_cos(tilt)
+    return Axes(
+        Vec3(cos_tilt * cos_pan, cos_tilt * sin_pan, sin_tilt),
+        Vec3(-sin_pan, cos_pan, 0.0),
+        Vec3(-sin_tilt * cos_pan, -sin_tilt * sin_pan, cos_tilt),
+    )
+
+
+@rule
+def on_film(seen: Vec3, focal_length: float) -> tuple[float, float]:
+    """Where a point in the camera's axes lands: right and up from the centre, in the focal length's units."""
+    return -focal_length * seen.y / seen.x, focal_length * seen.z / seen.x

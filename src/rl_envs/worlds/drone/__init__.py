@@ -1,0 +1,1 @@
+"""The quadrotor that both drone tasks fly: its vehicle, flight, controller, paths and picture."""

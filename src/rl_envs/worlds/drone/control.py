@@ -1,0 +1,58 @@
+"""The onboard controller, after Lee, Leok and McClamroch (2010): acceleration → body rates → the four motors.
+
+It runs once a step, and knows only the nominal vehicle.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from rl_envs.engine.jit import rule
+from rl_envs.engine.maths import clip
+from rl_envs.engine.vectors import Axes, Vec3, axes_of, cross, length, shortened, times, to_local
+from rl_envs.worlds.drone.flight import Flight
+from rl_envs.worlds.drone.vehicle import Four, pwm_for
+
+if TYPE_CHECKING:
+    from rl_envs.worlds.drone.world import Drone
+
+
+@rule
+def thrust_and_rates(w: Drone, axes: Axes, acceleration: Vec3, yaw_rate: float) -> tuple[float, Vec3]:
+    """Leans the thrust towards the force that gives this acceleration."""
+    level = shortened(Vec3(acceleration.x, acceleration.y, 0.0), w.most_acceleration)
+    lift = w.gravity + clip(acceleration.z, -0.7 * w.gravity, w.most_acceleration)
+    force = to_local(axes, w.vehicle.mass * Vec3(level.x, level.y, lift))
+    # 2 sin(angle / 2), about the axis that takes the body's z to the force the short way.
+    size = length(force)
+    gain = w.attitude_gain * (2 / (size * (size + force.z) + 1e-12)) ** 0.5
+    return force.z, Vec3(-gain * force.y, gain * force.x, yaw_rate)
+
+
+@rule
+def motor_command(w: Drone, spin: Vec3, thrust: float, rates: Vec3) -> Four:
+    """When the motors cannot do it all, roll and pitch come first, then thrust, then yaw."""
+    vehicle = w.vehicle
+    torque = w.rate_gain * times(vehicle.inertia, rates - spin) + cross(spin, times(vehicle.inertia, spin))
+    least, most = vehicle.thrust.constant, vehicle.most_thrust
+
+    roll, pitch = 0.25 / vehicle.arm * torque.x, 0.25 / vehicle.arm * torque.y
+    swing, room = abs(roll) + abs(pitch), (most - least) / 2
+    share = room / max(swing, room)
+    roll, pitch, swing = share * roll, share * pitch, share * swing
+    mean = clip(thrust / 4, least + swing, most - swing)
+    spare = min(mean - swing - least, most - mean - swing)
+    yaw = clip(0.25 * w.thrust_slope / vehicle.yaw_torque * torque.z, -spare, spare)
+    return Four(
+        pwm_for(vehicle, mean + roll - pitch - yaw),
+        pwm_for(vehicle, mean + roll + pitch + yaw),
+        pwm_for(vehicle, mean - roll + pitch - yaw),
+        pwm_for(vehicle, mean - roll - pitch + yaw),
+    )
+
+
+@rule
+def fly_at(s: Flight, w: Drone, velocity: Vec3, yaw_rate: float) -> None:
+    acceleration = w.velocity_gain * (velocity - s.velocity)
+    thrust, rates = thrust_and_rates(w, axes_of(s.attitude), acceleration, yaw_rate)
+    s.command = motor_command(w, s.spin, thrust, rates)

@@ -1,0 +1,103 @@
+"""The quadrotor's constants, and the forces that its rotors make.
+
+The defaults are those of Lopes, Ferreira, Simões and Colombini (2018), from their simulator larocs/Drone_RL.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import Any, NamedTuple
+
+from rl_envs.engine.jit import rule
+from rl_envs.engine.layout import derived
+from rl_envs.engine.options import NOT_NEGATIVE, POSITIVE, Number, Options, Several, option, refuse_unknown_keys
+from rl_envs.engine.vectors import Vec3
+
+FULL_PWM = 100.0
+CORNERS = ((1, 1), (-1, 1), (-1, -1), (1, -1))
+"""The signs of x and y at rotors 1 to 4."""
+
+
+class Four(NamedTuple):
+    """A number for each rotor, or an action."""
+
+    one: float
+    two: float
+    three: float
+    four: float
+
+
+class ThrustCurve(NamedTuple):
+    quadratic: float
+    linear: float
+    constant: float
+
+
+class Vehicle(Options):
+    mass: float = option(0.43, "kg", POSITIVE)
+    inertia: Vec3 = option(
+        (0.00584, 0.00602, 0.01176),
+        "kg·m², about x, y and z",
+        lambda name, value: Vec3(*Several(3, Number(1e-9, 1e6))(name, value)),
+    )
+    arm: float = option(0.12465, "m; the rotors are at (±arm, ±arm)", Number(1e-3, 10))
+    thrust: ThrustCurve = option(
+        (1.5618e-4, 1.0395e-2, 0.13894),
+        "a rotor gives a·u² + b·u + c newtons at PWM u",
+        lambda name, value: ThrustCurve(*Several(3, NOT_NEGATIVE)(name, value)),
+    )
+    yaw_torque: float = option(0.001, "N·m a rotor for each unit of PWM", Number(1e-9, 1e3))
+
+    def check(self) -> None:
+        if self.thrust.quadratic == self.thrust.linear == 0:
+            raise ValueError("the vehicle's thrust must grow with the PWM")
+        if 2 * max(self.inertia) > sum(self.inertia) * 1.05:
+            raise ValueError(f"no body has the inertia {tuple(self.inertia)}: one exceeds the other two's sum")
+
+    @derived
+    def most_thrust(self) -> float:
+        """Of one rotor."""
+        return rotor_thrust(self, FULL_PWM)
+
+    @derived
+    def rotor_radius(self) -> float:
+        return 0.8 * self.arm
+
+    @derived
+    def radius(self) -> float:
+        """Of the flat cylinder that stands for the drone in collisions."""
+        return math.sqrt(2) * self.arm + self.rotor_radius
+
+    @derived
+    def half_height(self) -> float:
+        return 0.4 * self.arm
+
+
+def read_vehicle(name: str, value: Any) -> Vehicle:
+    if isinstance(value, Vehicle):
+        return value
+    refuse_unknown_keys(name, value, Vehicle.declared())
+    return Vehicle(**value)
+
+
+@rule
+def rotor_thrust(vehicle: Vehicle, pwm: float) -> float:
+    curve = vehicle.thrust
+    return (curve.quadratic * pwm + curve.linear) * pwm + curve.constant
+
+
+@rule
+def pwm_for(vehicle: Vehicle, thrust: float) -> float:
+    """The inverse of `rotor_thrust`, within the motor's range."""
+    curve = vehicle.thrust
+    extra = max(thrust - curve.constant, 1e-12)
+    return min(2 * extra / (curve.linear + math.sqrt(curve.linear**2 + 4 * curve.quadratic * extra)), FULL_PWM)
+
+
+@rule
+def thrust_and_torque(vehicle: Vehicle, pwm: Four, strength: float) -> tuple[float, Vec3]:
+    f1, f2 = rotor_thrust(vehicle, pwm.one), rotor_thrust(vehicle, pwm.two)
+    f3, f4 = rotor_thrust(vehicle, pwm.three), rotor_thrust(vehicle, pwm.four)
+    roll, pitch = strength * vehicle.arm * (f1 + f2 - f3 - f4), strength * vehicle.arm * (f2 + f3 - f1 - f4)
+    yaw = vehicle.yaw_torque * (pwm.two + pwm.four - pwm.one - pwm.three)
+    return strength * (f1 + f2 + f3 + f4), Vec3(roll, pitch, yaw)

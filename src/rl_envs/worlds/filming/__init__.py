@@ -1,0 +1,1 @@
+"""The drone that films a moving subject."""

@@ -1,0 +1,1 @@
+"""Grids whose whole state is the agent's cell: the cliff, the lectures' examples and users' maps."""

@@ -1,0 +1,34 @@
+"""The cliff walk (Sutton and Barto, example 6.6)."""
+
+from __future__ import annotations
+
+from typing import ClassVar
+
+import numpy as np
+
+from rl_envs.engine.options import PROBABILITY, option
+from rl_envs.worlds.grid.base import GridBase
+from rl_envs.worlds.grid.rules import Grid
+from rl_envs.worlds.maps.reader import CLIFF, FREE, GOAL, START, grid_shape
+
+
+class Cliff(GridBase):
+    """Walk from the bottom left to the bottom right. The cliff between them sends you back to the start."""
+
+    frame_size: ClassVar[tuple[int, int]] = (768, 312)
+
+    shape: tuple[int, int] = option((4, 12), "rows and columns", grid_shape)
+    move_reward: float = option(-1.0, "paid for a move")
+    cliff_reward: float = option(-100.0, "paid for stepping off the cliff")
+    goal_reward: float = option(-1.0, "paid for the move into the goal")
+    cliff_ends_episode: bool = option(False, "end the episode at a fall, instead of going back to the start")
+    slip: float = option(0.0, "the chance of going sideways, split evenly", PROBABILITY)
+
+    def make_grid(self) -> Grid:
+        kinds = np.full(self.shape, FREE, np.uint8)
+        kinds[-1] = CLIFF
+        kinds[-1, 0], kinds[-1, -1] = START, GOAL
+        rewards = {CLIFF: self.cliff_reward, GOAL: self.goal_reward}
+        return self.grid_from(
+            kinds, self.move_reward, rewards, slip=self.slip, cliff_ends_episode=self.cliff_ends_episode
+        )

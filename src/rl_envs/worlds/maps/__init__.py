@@ -1,0 +1,1 @@
+"""Maps that users type, export or paste."""

@@ -1,0 +1,50 @@
+"""The maze, the cells visited, the rat and the cheese."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+
+import numpy as np
+import pygame
+
+from rl_envs.drawing import icons, palette
+from rl_envs.drawing.board import DETAILED, BoardView
+from rl_envs.drawing.canvas import Canvas
+from rl_envs.drawing.view import Trail
+from rl_envs.worlds.maze.cells import RAT, STEPS, VISITED, WALL
+from rl_envs.worlds.maze.rules import State
+from rl_envs.worlds.maze.world import RatMaze
+
+SEEN = palette.pale(palette.SKY, 0.65)
+DEGREES = (180, 90, 0, 270)  # By action.
+
+
+class MazeView(BoardView[RatMaze]):
+    def __init__(self, world: RatMaze, width: int, height: int) -> None:
+        super().__init__(world, width, height)
+        self.lay_out(world.grid_shape, STEPS)
+
+    def scenery(self, s: State) -> Hashable:
+        return None if len(self.world.maze.plan) else np.packbits(s.cells == WALL).tobytes()
+
+    def backdrop(self, canvas: Canvas, s: State) -> None:
+        free = s.cells != WALL
+        colours = np.array([palette.SLATE, palette.WHITE], np.uint8)[free.astype(int)]
+        free[self.world.maze.cheese] = False
+        self.paint_cells(canvas, colours, free)
+
+    def draw(self, canvas: Canvas, s: State, trail: Trail) -> None:
+        if not self.has_overlay:
+            self._draw_visited(canvas, np.flatnonzero((s.cells == VISITED) | (s.cells == RAT)))
+        self.draw_route(canvas, trail, palette.ORANGE if self.has_overlay else palette.SKY)
+        canvas.stamp(icons.sprite(icons.cheese, round(max(8, self.cell))), self.centre(self.world.maze.cheese))
+        canvas.stamp(icons.sprite(icons.rat, round(self.agent_size), DEGREES[s.facing]), self.place(s.cell))
+
+    def _draw_visited(self, canvas: Canvas, cells: np.ndarray) -> None:
+        xs, ys = (np.floor(centres - self.cell / 2).astype(int) for centres in self.centre(cells))
+        if self.cell < 2:
+            pygame.surfarray.pixels3d(canvas.surface)[xs.clip(0, self.width - 1), ys.clip(0, self.height - 1)] = SEEN
+            return
+        rule = self.cell >= DETAILED
+        for x, y in zip(xs.tolist(), ys.tolist(), strict=True):
+            canvas.box(SEEN, x + rule, y + rule, self.cell - rule, self.cell - rule)

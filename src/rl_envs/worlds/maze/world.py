@@ -1,0 +1,168 @@
+"""The rat maze's options, spaces and expert."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from rl_envs.engine.model import Model
+from rl_envs.engine.options import Number, OneOf, option
+from rl_envs.engine.world import Column, Policy, Rules, StatePolicy, View, World
+from rl_envs.worlds import finite
+from rl_envs.worlds.maps import reader
+from rl_envs.worlds.maps.reader import CELL, Cell, Map, grid_shape, read_cell, read_map
+from rl_envs.worlds.maze import rules
+from rl_envs.worlds.maze.rules import Maze, State
+from rl_envs.worlds.maze.cells import ACTIONS, CHEESE, FREE, RAT, WALL
+from rl_envs.worlds.maze.expert import first_moves
+from rl_envs.worlds.maze.generator import generate
+
+LECTURE_MAZE = ("1011111", "1110010", "0001110", "1111001", "1000111", "1011111", "1110111")
+
+
+class RatMaze(World):
+    """Find the cheese. Bumps and retraced steps cost more than new ground, and a hidden budget runs out."""
+
+    frame_size: ClassVar[tuple[int, int]] = (480, 508)
+    render_modes: ClassVar[tuple[str, ...]] = ("human", "rgb_array", "ansi")
+    trail: ClassVar[tuple[str, ...]] = ("cell",)
+
+    layout: Map | None = option(None, "a map, in place of the lecture's maze", read_map)
+    size: tuple[int, int] | None = option(None, "rows and columns of a generated maze", grid_shape)
+    layout_seed: int | None = option(
+        None, "fixes the generated maze; if None, each episode has a new one", Number(0, 2**63, whole=True)
+    )
+    start: Cell | None = option(None, "(row, column), in place of the map's", CELL)
+    goal: Cell | None = option(None, "(row, column) of the cheese, in place of the map's", CELL)
+    random_start: bool = option(False, "start on any free cell from which the cheese can be reached")
+    observation: str = option("grid", '`"grid"`, or `"position"` for the cell number', OneOf(("grid", "position")))
+    cheese_reward: float = option(1.0, "paid for reaching the cheese")
+    move_reward: float = option(-0.04, "paid for a move to a new cell")
+    revisit_reward: float = option(-0.25, "paid for a move to a visited cell")
+    wall_reward: float = option(-0.75, "paid for a bump into a wall")
+    edge_reward: float = option(-0.8, "paid for a bump into the outer edge")
+    budget_per_cell: float = option(-0.5, "truncate at this total reward a cell", Number(high=-1e-9))
+    steps_per_cell: int = option(20, "truncate after this many steps a cell", Number(1, 1e9, whole=True))
+
+    def check(self) -> None:
+        if self.size and self.layout:
+            raise ValueError("give layout= or size=, not both")
+        if self.layout_seed is not None and not self.size:
+            raise ValueError("layout_seed= needs size=(rows, columns)")
+
+    @functools.cached_property
+    def maze(self) -> Maze:
+        drawn = read_map("layout", np.ones(self.size) if self.size else self.layout or LECTURE_MAZE)
+        drawn.allow_only((reader.FREE, reader.WALL, reader.START, reader.GOAL), "the rat maze")
+        drawn = drawn.with_ends(self.start, self.goal)
+        goal = drawn.only(reader.GOAL)
+        (rows, columns), kinds = drawn.kinds.shape, drawn.kinds.ravel()
+        start, cheese = int(np.argmax(kinds == reader.START)), int(np.argmax(kinds == reader.GOAL))
+        plan = np.where(kinds == reader.WALL, WALL, FREE).astype(np.uint8)
+        if self.layout_seed is not None:
+            generate(plan, rows, columns, self.layout_seed, start, cheese)  # type: ignore[arg-type]
+        plan[cheese] = CHEESE
+        joined = drawn.joined_to(goal, (reader.FREE, reader.START, reader.GOAL)).ravel()
+        return Maze(
+            rows=rows,
+            columns=columns,
+            plan=plan[:0] if self.size and self.layout_seed is None else plan,
+            start=start,
+            cheese=cheese,
+            random_start=self.random_start,
+            starts=np.flatnonzero(joined & (plan == FREE)),
+            rewards=rules.Rewards(
+                self.cheese_reward, self.move_reward, self.revisit_reward, self.wall_reward, self.edge_reward
+            ),
+            budget=self.budget_per_cell * len(plan),
+            step_limit=self.steps_per_cell * len(plan),
+        )
+
+    @property
+    def grid_shape(self) -> tuple[int, int]:
+        return self.maze.rows, self.maze.columns
+
+    @property
+    def cell_count(self) -> int:
+        return self.maze.rows * self.maze.columns
+
+    def constants(self) -> Maze:
+        return self.maze
+
+    def rules(self) -> Rules:
+        observe = rules.observe_grid if self.observation == "grid" else rules.observe_position
+        return Rules(State, rules.reset, rules.move, observe)
+
+    def array_sizes(self) -> Mapping[str, int]:
+        return {"cells": self.cell_count}
+
+    def columns(self) -> Sequence[Column]:
+        return [Column("cells, row by row", "wall 0, cheese 0.25, rat 0.5, visited 0.75, free 1", 0, 1, self.cell_count)]
+
+    def observation_space(self) -> spaces.Discrete[Any] | spaces.Box:
+        return super().observation_space() if self.observation == "grid" else spaces.Discrete(self.cell_count)
+
+    def actions(self) -> tuple[str, ...]:
+        return ACTIONS
+
+    def info(self) -> tuple[str, ...]:
+        return ("is_success",)
+
+    def parse_start(self, start: Any) -> Sequence[float]:
+        cell = read_cell("start", start, self.grid_shape)
+        where = f"start {divmod(cell, self.maze.columns)}"
+        if cell == self.maze.cheese:
+            raise ValueError(f"{where} is on the cheese")
+        if cell not in self.maze.starts:
+            raise ValueError(f"{where} is {'on a wall' if self.maze.plan[cell] == WALL else 'cut off from the cheese'}")
+        return [cell]
+
+    def _why_no_model(self) -> str | None:
+        if not len(self.maze.plan):
+            return "each episode has a new maze; give layout_seed="
+        if self.revisit_reward != self.move_reward:
+            return "the reward depends on the cells visited so far; set revisit_reward equal to move_reward"
+        return None
+
+    def model(self) -> Model:
+        reasons = [self._why_no_model(), "the observation is the whole grid; set observation='position'"]
+        if reason := ", and ".join(filter(None, reasons[: 1 + (self.observation == "grid")])):
+            raise AttributeError(f"this maze has no P: {reason}")
+        return rules.tabulate(self.maze, self.cell_count, len(ACTIONS), 1)
+
+    def _search(self, mazes: NDArray[Any]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """Each maze's best next move, and the best move from every cell of the last."""
+        routes, queue = np.empty((2, self.cell_count), np.int64)
+        moves = np.zeros(len(mazes), np.int64)
+        first_moves(self.maze, mazes.astype(np.uint8).ravel(), routes, queue, moves)
+        return moves, routes.clip(0)
+
+    def expert(self) -> Policy | StatePolicy:
+        """Optimal where there is a P. Elsewhere the shortest path, which is optimal while every move costs."""
+        if not len(self.maze.plan):
+            if self.observation == "position":
+                return StatePolicy(lambda states: self._search(np.array([s.cells for s in states]))[0])
+            return lambda grids: self._search(grids * FREE)[0]
+        if self._why_no_model():
+            from_cell = finite.lookup_policy(self._search(self.maze.plan[None])[1])
+        else:
+            from_cell = finite.optimal_policy(rules.tabulate(self.maze, self.cell_count, len(ACTIONS), 1))
+        if self.observation == "position":
+            return from_cell
+        return lambda grids: from_cell((grids == RAT / FREE).argmax(axis=1))
+
+    def view(self, width: int, height: int) -> View:
+        from rl_envs.worlds.maze.view import MazeView
+
+        return MazeView(self, width, height)
+
+    def text(self, s: State) -> str:
+        return finite.as_text("#G@o.", s.cells, s.cell, "@", self.maze.columns)
+
+    def keys(self) -> Mapping[str, Any]:
+        return finite.arrow_keys(ACTIONS)

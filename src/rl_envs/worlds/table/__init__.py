@@ -1,0 +1,1 @@
+"""Worlds given as a table of transitions."""

@@ -1,0 +1,1 @@
+"""The quadrotor that tracks a flying target."""
