@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import gc
 import hashlib
 import inspect
 import weakref
@@ -98,6 +99,11 @@ class _DigestCache(FunctionCache):
     def _index_key(self, signature: Any, codegen: Any) -> Any:
         return codegen.magic_tuple()
 
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        # Numba's version first imports all that compiling needs, which takes longer than the rest of start-up.
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+
 
 def compile_for(function: Any, *kinds: Any, salt: str = "") -> Callable[..., Any]:
     """Machine code for one signature. It checks no argument: a record is passed as `Packed.address`."""
@@ -110,7 +116,13 @@ def compile_for(function: Any, *kinds: Any, salt: str = "") -> Callable[..., Any
     dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **FLAGS | {"forceinline": False})(twin)
     with contextlib.suppress(RuntimeError):  # Nowhere to write: compile in each process.
         dispatcher._cache = _DigestCache(twin)
-    entry = dispatcher.compile(tuple(map(numba_type, kinds)))
+    collecting = gc.isenabled()
+    gc.disable()  # Compiling makes millions of objects, and scanning them is a tenth of its time.
+    try:
+        entry = dispatcher.compile(tuple(map(numba_type, kinds)))
+    finally:
+        if collecting:
+            gc.enable()
     _dispatchers.append(dispatcher)
     return cast(Callable[..., Any], entry)
 

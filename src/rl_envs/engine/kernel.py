@@ -11,7 +11,7 @@ from rl_envs.engine.chance import advanced, noise, scramble
 from rl_envs.engine.jit import COMPILING, compile_for, rule, spliced
 from rl_envs.engine.layout import BLOCK, Array, Layout, Numbers, layout_of
 from rl_envs.engine.maths import clip, lowest_bit, unsigned
-from rl_envs.engine.records import copy_to_stack, lane_arrays, lane_reader
+from rl_envs.engine.records import copy_to_stack, lane_arrays, lane_reader, store_row
 from rl_envs.engine.world import Phases, Rule, Rules, When
 
 # A job is a sum of these. Outside physics runs between ACT and JUDGE.
@@ -20,6 +20,7 @@ STEP = ACT | FORCES | ADVANCE | JUDGE
 
 DISCRETE, ANY_LENGTH = 0, -1
 PORTS = ("actions", "observations", "rewards", "flags", "numbers")
+CONNECTED_LATER = (*PORTS, "terminated", "truncated", "start")
 TERMINATED, TRUNCATED, FIRST_INFO_FLAG = range(3)  # Rows of `flags`.
 
 
@@ -50,12 +51,16 @@ def _batch_layout(state: Layout, constants: Layout, axes: int, columns: int) -> 
         "rewards": Array("float64"),
         "flags": Array("bool", 2),
         "numbers": Array("float64", 2),
+        # Rows of `flags`. LLVM needs far fewer overlap checks when it does not know that.
+        "terminated": Array("bool"),
+        "truncated": Array("bool"),
     }
     return Layout(tuple(fields.items()))
 
 
 def _connect(b: Any, actions: Any, observations: Any, rewards: Any, flags: Any, numbers: Any) -> None:
     b.actions, b.observations, b.rewards, b.flags, b.numbers = actions, observations, rewards, flags, numbers
+    b.terminated, b.truncated = flags[TERMINATED], flags[TRUNCATED]
 
 
 def _set_start(b: Any, start: Any) -> None:
@@ -136,19 +141,20 @@ def _is_in_range(action: int, count: int) -> bool:
     return unsigned(action) < unsigned(count)
 
 
+def _store_row_in_python(rows: Any, row: int, values: Any, low: Any, high: Any) -> None:
+    rows[row] = [clip(*numbers) for numbers in zip(values, low.tolist(), high.tolist(), strict=True)]
+
+
 def _observer(observe: Rule, columns: int) -> Rule:
+    store = store_row if COMPILING else _store_row_in_python
+
     @spliced
     def write_number(b: Any, s: Any, lane: int) -> None:
         b.observations[unsigned(lane)] = observe(s, b.world)
 
     @spliced
     def write_tuple(b: Any, s: Any, lane: int) -> None:
-        values = observe(s, b.world)
-        # The second test also tells LLVM the rows' length, which it needs to vectorise the stores.
-        if len(values) != columns or b.observations.shape[1] != columns:
-            raise ValueError("observe must return one float for each column of the observation space")
-        for k in range(columns):
-            b.observations[unsigned(lane), k] = clip(values[k], b.low[k], b.high[k])
+        store(b.observations, lane, observe(s, b.world), b.low, b.high)
 
     @spliced
     def write_row(b: Any, s: Any, lane: int) -> None:
@@ -174,7 +180,7 @@ def _finish_step(b: Any, s: Any, lane: int) -> bool:
     s.total_reward += reward
     s.truncated, s.ended = truncated, terminated | truncated
     b.rewards[i] = reward if live else 0.0
-    b.flags[TERMINATED, i], b.flags[TRUNCATED, i] = terminated, truncated
+    b.terminated[i], b.truncated[i] = terminated, truncated
     return not live
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import from_dtype, types
+from numba import TypingError, from_dtype, types
 from numba.core import cgutils
 from numba.core.imputils import lower_getattr_generic, lower_setattr_generic
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
@@ -154,6 +154,25 @@ def copy_to_stack(typing: Any, record: Record) -> Any:
         return copy
 
     return record(record), build
+
+
+@intrinsic
+def store_row(typing: Any, rows: Any, row: Any, values: Any, low: Any, high: Any) -> Any:
+    """`rows[row] = np.clip(values, low, high)` for tuples. Numba's own loop over a tuple does not vectorise."""
+    if len(values) != len(low):
+        raise TypingError(f"observe returns {len(values)} numbers, but the world has {len(low)} columns")
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        data = context.make_array(rows)(context, builder, args[0]).data
+        first = builder.gep(data, [builder.mul(args[1], WORD(len(values)))], inbounds=True)
+        for k, kind in enumerate(values):
+            value, least, most = (builder.extract_value(numbers, k) for numbers in args[2:])
+            value = context.cast(builder, value, kind, types.float64)
+            value = builder.select(builder.fcmp_ordered(">", least, value), least, value)
+            value = builder.select(builder.fcmp_ordered("<", most, value), most, value)
+            builder.store(builder.fptrunc(value, ir.FloatType()), builder.gep(first, [WORD(k)], inbounds=True))
+
+    return types.void(rows, types.int64, values, low, high), build
 
 
 def lane_reader(state: Layout) -> Any:

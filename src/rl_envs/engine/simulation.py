@@ -70,7 +70,7 @@ class Simulation:
         )
         self._no_actions = np.zeros(0, np.float64 if axes else np.int64)
         batch = SimpleNamespace(
-            **{port: np.empty((0,) * layout.kinds[port].ndim) for port in (*kernel.PORTS, "start")},
+            **{port: np.empty((0,) * layout.kinds[port].ndim) for port in kernel.CONNECTED_LATER},
             world=constants,
             lanes=self.lanes,
             words=self.lanes.words,

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 
 import numpy as np
 
 from rl_envs.engine.chance import uniform
 from rl_envs.engine.jit import rule
-from rl_envs.engine.layout import Bytes, Flags, Floats, IntRows, Ints, derived
+from rl_envs.engine.layout import Bytes, Flags, FloatRows, Floats, IntRows, Ints, derived
+from rl_envs.engine.maths import unsigned
 from rl_envs.engine.model import Outcome, sampler, tabulator
 from rl_envs.engine.state import Episode
 from rl_envs.engine.world import Rules
@@ -34,13 +36,25 @@ class Grid:
     def outcomes(self) -> int:
         return 3 if self.slip else 1
 
+    @functools.cached_property
+    def _ahead(self) -> IntRows:
+        """The cell that each heading leads into from each cell, or −1 at a wall or the edge."""
+        cells = np.where(self.kinds == WALL, -1, np.arange(len(self.kinds))).reshape(self.rows, self.columns)
+        padded = np.pad(cells, 1, constant_values=-1)
+        sides = [padded[1 + down :, 1 + right :][: self.rows, : self.columns] for down, right in COMPASS.values()]
+        return np.stack(sides, axis=-1).reshape(-1, len(COMPASS))
+
     @derived
-    def neighbours(self) -> IntRows:
-        """Where each heading leads from each cell: the cell itself, at a wall or the edge."""
-        cells = np.arange(self.rows * self.columns).reshape(self.rows, self.columns)
-        padded = np.pad(np.where(self.kinds.reshape(cells.shape) == WALL, -1, cells), 1, constant_values=-1)
-        shifted = [padded[1 + r :, 1 + c :][: self.rows, : self.columns] for r, c in COMPASS.values()]
-        return np.stack([np.where(side < 0, cells, side).ravel() for side in shifted], axis=1)
+    def arrivals(self) -> IntRows:
+        """A bump stays put, and so does a move after the end. A fall that does not end goes back to the start."""
+        here = np.arange(len(self.kinds))[:, None]
+        landing = np.where((self.kinds == CLIFF) & ~self.ends, self.start, here[:, 0])
+        return np.where((self._ahead < 0) | self.ends[:, None], here, landing[self._ahead])
+
+    @derived
+    def payments(self) -> FloatRows:
+        paid = np.where(self._ahead < 0, self.bump_reward, self.rewards[self._ahead])
+        return np.where(self.ends[:, None], 0.0, paid)
 
 
 class State(Episode):
@@ -51,14 +65,10 @@ class State(Episode):
 @rule
 def outcome(grid: Grid, cell: int, action: int, k: int) -> Outcome:
     """Outcome 0 goes where the action says; 1 and 2 slip to either side."""
-    probability = 1.0 - grid.slip if k == 0 else grid.slip / 2
-    if grid.ends[cell]:
-        return probability, cell, 0.0, True
-    turn = k * (k + 1) // 2  # 0, 1 or 3 quarter turns.
-    entered = grid.neighbours[cell, (grid.headings[action] + turn) % 4]
-    paid, ends = grid.rewards[entered], grid.ends[entered]
-    fell = (grid.kinds[entered] == CLIFF) & (not ends)
-    return probability, grid.start if fell else entered, grid.bump_reward if entered == cell else paid, ends
+    quarter_turns = k * (k + 1) // 2  # 0, 1 or 3
+    way = unsigned(cell), unsigned((grid.headings[unsigned(action)] + quarter_turns) % 4)
+    arrival = grid.arrivals[way]
+    return grid.slip / 2 if k else 1.0 - grid.slip, arrival, grid.payments[way], grid.ends[unsigned(arrival)]
 
 
 sample, tabulate = sampler(outcome), tabulator(outcome)
@@ -75,7 +85,7 @@ def move(s: State, grid: Grid, action: int) -> None:
         _, s.cell, s.reward, s.terminated = sample(grid, s.cell, action, 3, uniform(s, 0.0, 1.0))
     else:
         _, s.cell, s.reward, s.terminated = outcome(grid, s.cell, action, 0)
-    s.is_success = grid.kinds[s.cell] == GOAL
+    s.is_success = grid.kinds[unsigned(s.cell)] == GOAL
 
 
 @rule

@@ -5,6 +5,7 @@ from __future__ import annotations
 from rl_envs.engine.jit import rule
 
 WALL, CHEESE, RAT, VISITED, FREE = range(5)  # The observation is this number divided by 4.
+EDGE = 5  # What a move out of the maze meets.
 OUTSIDE = -1
 
 ACTIONS = ("left", "up", "right", "down")

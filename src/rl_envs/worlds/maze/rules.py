@@ -3,23 +3,16 @@
 from __future__ import annotations
 
 import dataclasses
-from typing import NamedTuple
+
+import numpy as np
 
 from rl_envs.engine.chance import choice, draw_stream
 from rl_envs.engine.jit import rule
 from rl_envs.engine.layout import Bytes, Floats, Ints, Singles
 from rl_envs.engine.model import Outcome, tabulator
 from rl_envs.engine.state import Episode
-from rl_envs.worlds.maze.cells import CHEESE, FREE, OUTSIDE, RAT, VISITED, WALL, neighbour
+from rl_envs.worlds.maze.cells import CHEESE, EDGE, FREE, OUTSIDE, RAT, VISITED, WALL, neighbour
 from rl_envs.worlds.maze.generator import carve, connect
-
-
-class Rewards(NamedTuple):
-    cheese: float
-    move: float
-    revisit: float
-    wall: float
-    edge: float
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -31,7 +24,7 @@ class Maze:
     cheese: int
     random_start: bool
     starts: Ints  # The plan's free cells from which the cheese can be reached.
-    rewards: Rewards
+    rewards: Floats  # By what a move meets.
     budget: float
     step_limit: int
 
@@ -69,13 +62,8 @@ def reset(s: State, maze: Maze, start: Floats) -> None:
 def attempt(maze: Maze, cells: Bytes, cell: int, action: int) -> tuple[int, float]:
     """Where the rat ends up, and its reward."""
     ahead = neighbour(maze.rows, maze.columns, cell, action)
-    if ahead == OUTSIDE:
-        return cell, maze.rewards.edge
-    if cells[ahead] == WALL:
-        return cell, maze.rewards.wall
-    if cells[ahead] == CHEESE:
-        return ahead, maze.rewards.cheese
-    return ahead, maze.rewards.revisit if cells[ahead] == VISITED else maze.rewards.move
+    met = EDGE if ahead == OUTSIDE else int(cells[max(ahead, 0)])
+    return cell if (met == EDGE) | (met == WALL) else ahead, maze.rewards[met]
 
 
 @rule
@@ -95,7 +83,7 @@ def move(s: State, maze: Maze, action: int) -> None:
 @rule
 def observe_grid(s: State, maze: Maze, out: Singles) -> None:
     for cell in range(len(out)):
-        out[cell] = s.cells[cell] / FREE
+        out[cell] = np.float32(s.cells[cell]) * np.float32(1 / FREE)
 
 
 @rule

@@ -18,7 +18,7 @@ from rl_envs.worlds.maps import reader
 from rl_envs.worlds.maps.reader import CELL, Cell, Map, grid_shape, read_cell, read_map
 from rl_envs.worlds.maze import rules
 from rl_envs.worlds.maze.rules import Maze, State
-from rl_envs.worlds.maze.cells import ACTIONS, CHEESE, FREE, RAT, WALL
+from rl_envs.worlds.maze.cells import ACTIONS, CHEESE, EDGE, FREE, RAT, VISITED, WALL
 from rl_envs.worlds.maze.expert import first_moves
 from rl_envs.worlds.maze.generator import generate
 
@@ -68,6 +68,13 @@ class RatMaze(World):
             generate(plan, rows, columns, self.layout_seed, start, cheese)  # type: ignore[arg-type]
         plan[cheese] = CHEESE
         joined = drawn.joined_to(goal, (reader.FREE, reader.START, reader.GOAL)).ravel()
+        rewards = {
+            CHEESE: self.cheese_reward,
+            FREE: self.move_reward,
+            VISITED: self.revisit_reward,
+            WALL: self.wall_reward,
+            EDGE: self.edge_reward,
+        }
         return Maze(
             rows=rows,
             columns=columns,
@@ -76,9 +83,7 @@ class RatMaze(World):
             cheese=cheese,
             random_start=self.random_start,
             starts=np.flatnonzero(joined & (plan == FREE)),
-            rewards=rules.Rewards(
-                self.cheese_reward, self.move_reward, self.revisit_reward, self.wall_reward, self.edge_reward
-            ),
+            rewards=np.array([rewards.get(met, 0.0) for met in range(EDGE + 1)]),
             budget=self.budget_per_cell * len(plan),
             step_limit=self.steps_per_cell * len(plan),
         )
