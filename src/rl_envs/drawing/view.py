@@ -26,13 +26,19 @@ class View(Generic[W]):
     def __init__(self, world: W, width: int, height: int) -> None:
         self.world, self.width, self.height = world, width, height
         # A small frame is a pixel observation, where text would be noise.
-        self.heading = max(28, round(0.05 * width)) if width >= 240 and height >= 160 else 0
+        self.heading = max(28, round(0.05 * width)) if width >= 240 and height >= 160 and not self.is_film() else 0
         self.area = pygame.Rect(0, self.heading, width, height - self.heading)
         self._backdrops: dict[Hashable, Frame] = {}
-        self._window: Window | None = None
+        self._window: Any = None
 
     def title(self, s: Any) -> str:
         return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", type(self.world).__name__)
+
+    def is_film(self) -> bool:
+        return False
+
+    def score(self, s: Any) -> str:
+        return f"step {s.steps}    return {s.total_reward:z.2f}"
 
     def scenery(self, s: Any) -> Hashable:
         """Equal for states that have the same backdrop."""
@@ -59,9 +65,8 @@ class View(Generic[W]):
         self.draw(canvas, s, trail)
         canvas.surface.set_clip(None)
         if self.heading:
-            score = f"step {s.steps}    return {s.total_reward:z.2f}".replace("-", "−")
             at = (self.width - 0.4 * self.heading, self.heading / 2)
-            canvas.text(score, at, 0.45 * self.heading, palette.WHITE, align=1)
+            canvas.text(self.score(s).replace("-", "−"), at, 0.45 * self.heading, palette.WHITE, align=1)
         return frame
 
     def _paint_backdrop(self, s: Any) -> Frame:
@@ -84,7 +89,7 @@ class View(Generic[W]):
 
     @property
     def closed_by_user(self) -> bool:
-        return self._window is not None and self._window.closed_by_user
+        return bool(self._window and self._window.closed_by_user)
 
     def close(self) -> None:
         if self._window:

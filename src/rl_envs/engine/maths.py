@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import float64
+from numba.core.typing.templates import ConcreteTemplate, infer_global
 from numba.cpython.unsafe.numbers import trailing_zeros
-from numba.extending import intrinsic, overload
+from numba.extending import lower_builtin, overload
 
 from rl_envs.engine.jit import FLAGS, rule
 from rl_envs.engine.layout import Bits
@@ -35,23 +36,37 @@ def _lowest_bit(bits: Any) -> Any:
     return lambda bits: np.int64(trailing_zeros(bits))
 
 
+def _call_llvm(name: str, *flags: str) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        shape = ir.FunctionType(ir.DoubleType(), [ir.DoubleType()] * len(args))
+        return builder.call(builder.module.declare_intrinsic(name, fnty=shape), args, fastmath=flags)
+
+    return build
+
+
 def multiply_add(a: float, b: float, c: float) -> float:
     """a × b + c, as one instruction where the processor has it."""
     return a * b + c
 
 
-@intrinsic
-def _fused(typing: Any, a: Any, b: Any, c: Any) -> Any:
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        shape = ir.FunctionType(ir.DoubleType(), [ir.DoubleType()] * 3)
-        return builder.call(builder.module.declare_intrinsic("llvm.fmuladd.f64", fnty=shape), args)
-
-    return float64(float64, float64, float64), build
+def smaller(a: float, b: float) -> float:
+    """The lesser of two floats that are not NaN. Unlike `min`, it is one instruction and vectorises in a loop."""
+    return min(a, b)
 
 
-@overload(multiply_add, jit_options=FLAGS, strict=False)
-def _multiply_add(a: Any, b: Any, c: Any) -> Any:
-    return lambda a, b, c: _fused(a, b, c)
+def larger(a: float, b: float) -> float:
+    return max(a, b)
+
+
+def _compile_to(function: Any, name: str, *flags: str) -> None:
+    kinds = (float64,) * function.__code__.co_argcount
+    infer_global(function)(type("Floats", (ConcreteTemplate,), {"cases": [float64(*kinds)]}))
+    lower_builtin(function, *kinds)(_call_llvm(name, *flags))
+
+
+_compile_to(multiply_add, "llvm.fmuladd.f64")
+_compile_to(smaller, "llvm.minnum.f64", "nnan", "nsz")
+_compile_to(larger, "llvm.maxnum.f64", "nnan", "nsz")
 
 
 @rule

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -40,6 +39,6 @@ def _read(name: str, given: Any) -> Obstacle:
 
 
 def read_obstacles(name: str, value: Any) -> tuple[Obstacle, ...]:
-    if isinstance(value, Mapping) or not isinstance(value, list | tuple):
+    if not isinstance(value, list | tuple):
         raise ValueError(f"{name} must be a list of {DOC}; got {value!r}")
     return tuple(_read(f"{name}[{k}]", given) for k, given in enumerate(value))

@@ -1,0 +1,1 @@
+"""The robot that avoids walls by infrared and sonar."""

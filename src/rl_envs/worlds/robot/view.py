@@ -1,0 +1,97 @@
+"""The floor plan, the robot, each ray and cone out to its reading, and the trail."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+import pygame
+
+from rl_envs.drawing import icons, palette
+from rl_envs.drawing.canvas import Canvas
+from rl_envs.drawing.view import Trail, View
+from rl_envs.drawing.window import surface_of
+from rl_envs.engine.jit import compiled
+from rl_envs.engine.layout import Floats
+from rl_envs.engine.maths import sin_cos
+from rl_envs.worlds.robot.geometry import reading
+from rl_envs.worlds.robot.rules import State, cone_of
+from rl_envs.worlds.robot.world import SonarRobot
+
+_WIDEST = 100  # Robot radii across the picture. Over a larger floor, it shows the robot's part.
+
+
+@compiled
+def _true_readings(w: SonarRobot, x: float, y: float, heading: float, out: Floats) -> None:
+    sine, cosine = sin_cos(heading)
+    for sensor in range(len(out)):
+        out[sensor] = reading(w.walls_by_place, cone_of(w, sensor, x, y, sine, cosine), w.reaches[sensor])
+
+
+class RobotView(View[SonarRobot]):
+    def __init__(self, world: SonarRobot, width: int, height: int) -> None:
+        super().__init__(world, width, height)
+        corners = world.floor.segments.reshape(-1, 2)
+        self.low, self.extent = corners.min(axis=0), np.ptp(corners, axis=0).clip(8 * world.radius)
+        self.part = np.minimum(self.extent, _WIDEST * world.radius * np.array(self.area.size) / width)
+        self.metre = float(min(np.array(self.area.size) / self.part)) * (0.94 if all(self.part == self.extent) else 0.7)
+
+    def scenery(self, s: State) -> Hashable:
+        last = np.ceil(self.extent / self.part - 1e-9) - 1
+        return tuple(((np.array([s.x, s.y]) - self.low) // self.part).clip(0, last).tolist())
+
+    def _pixels(self, s: State, points: Any) -> Any:
+        middle = self.low + (np.array(self.scenery(s)) + 0.5) * self.part
+        return (np.asarray(points) - middle) * (self.metre, -self.metre) + self.area.center
+
+    def backdrop(self, canvas: Canvas, s: State) -> None:
+        floor = self.world.floor
+        if floor.outlines or floor.solid is not None:
+            canvas.surface.fill(palette.MIST)
+        for k, outline in enumerate(floor.outlines):
+            canvas.polygon(palette.MIST if k else palette.WHITE, self._pixels(s, outline).tolist())
+        if floor.solid is not None:
+            self._paint_cells(canvas, s, floor.solid)
+        ends = self._pixels(s, floor.segments.reshape(-1, 2, 2))
+        in_view = ((ends.max(axis=1) > 0) & (ends.min(axis=1) < (self.width, self.height))).all(axis=1)
+        for wall in ends[in_view].tolist():
+            canvas.path(palette.SLATE, wall, max(1.0, 0.14 * self.world.radius * self.metre))
+
+    def _paint_cells(self, canvas: Canvas, s: State, solid: Any) -> None:
+        cell = self.world.cell_size * self.metre
+        left, top = self._pixels(s, (0, len(solid) * self.world.cell_size))
+        rows, columns = ((np.arange(n) + 0.5 - at) // cell for n, at in ((self.height, top), (self.width, left)))
+        padded = np.pad(solid, 1, constant_values=True)
+        picked = padded[np.ix_(*((k + 1).clip(0, n - 1).astype(int) for k, n in zip((rows, columns), padded.shape, strict=True)))]
+        picture = surface_of(np.array([palette.WHITE, palette.MIST], np.uint8)[picked.astype(int)])
+        canvas.surface.blit(pygame.transform.scale(picture, canvas.surface.get_size()), (0, 0))
+
+    def draw(self, canvas: Canvas, s: State, trail: Trail) -> None:
+        world = self.world
+        readings = np.empty(len(world.sensors))
+        _true_readings(world, s.x, s.y, s.heading, readings)
+        centre = self._pixels(s, (s.x, s.y)).tolist()
+
+        def outward(start: Any, angle: float, metres: float) -> tuple[float, float]:
+            angle, pixels = angle + heading, min(metres * self.metre, 4 * self.width)
+            return start[0] + pixels * math.cos(angle), start[1] - pixels * math.sin(angle)
+
+        heading = s.heading
+        for sensor, distance in sorted(zip(world.sensors, readings, strict=True), key=lambda pair: -pair[0].cone):
+            rim = outward(centre, sensor.angle, world.radius)
+            if sensor.cone:
+                arc = [outward(rim, sensor.angle + sensor.cone * (k / 8 - 0.5), distance) for k in range(9)]
+                canvas.polygon(palette.pale(palette.SKY, 0.7), [rim, *arc])
+                canvas.path(palette.BLUE if distance < sensor.range else palette.SKY, arc, 2)
+            else:
+                end = outward(rim, sensor.angle, distance)
+                canvas.line(palette.RED, rim, end, 2)
+                if distance < sensor.range:
+                    canvas.disc(palette.RED, end, 4)
+        canvas.path(palette.ORANGE, self._pixels(s, trail).tolist(), 2)
+        size = min(max(6, round(2 * world.radius * self.metre)), 512)
+        if s.terminated:
+            canvas.disc(palette.RED, centre, 0.7 * size)
+        canvas.stamp(icons.sprite(icons.rover, size, 2 * round(math.degrees(heading) / 2) or 360), centre)
