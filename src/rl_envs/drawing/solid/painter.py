@@ -9,7 +9,7 @@ import numpy as np
 import pygame
 
 from rl_envs.drawing.canvas import smooth_path
-from rl_envs.drawing.solid.projection import MOST_CORNERS, Library, project_faces, project_line
+from rl_envs.drawing.solid.projection import DEPTH, END, MOST_CORNERS, Library, project_faces, project_line
 from rl_envs.drawing.solid.scene import SKY, Camera, Line, Mesh, Placed, Scene, normal_of
 from rl_envs.engine.layout import FloatRows, Floats
 
@@ -32,8 +32,8 @@ def draw_lines(surface: pygame.Surface, camera: Camera, lines: Sequence[Line]) -
 class Painter:
     def __init__(self, meshes: Sequence[Mesh]) -> None:
         self._numbers = {mesh: number for number, mesh in enumerate(meshes)}
-        faces = [[(solid.colour, face) for solid in mesh.solids for face in solid.faces] for mesh in meshes]
-        colours, corners = zip(*itertools.chain(*faces), strict=True)
+        faces = [[(solid.colour, solid.smooth, face) for solid in mesh.solids for face in solid.faces] for mesh in meshes]
+        colours, smooth, corners = zip(*itertools.chain(*faces), strict=True)
         self._face_counts = np.array([len(of_mesh) for of_mesh in faces])
         self._library = Library(
             first_face=np.cumsum([0, *self._face_counts]),
@@ -41,6 +41,7 @@ class Painter:
             corners=np.vstack(corners),
             normals=np.array([normal_of(face) for face in corners]),
             colours=np.array(colours, float),
+            smooth=np.array(smooth),
         )
         self._work = np.empty((2 * MOST_CORNERS, 3))
 
@@ -54,21 +55,24 @@ class Painter:
     def draw(self, surface: pygame.Surface, scene: Scene, camera: Camera) -> None:
         copies = self._copies(scene.things)
         most = int(self._face_counts[copies[:, 0].astype(int)].sum())
-        pixels, faces = np.empty((most * MOST_CORNERS, 2)), np.empty((most, 6), np.int64)
+        pixels, faces = np.empty((most * MOST_CORNERS, 2)), np.empty((most, 5), np.int64)
         faces = faces[: project_faces(self._library, copies, _lens(camera, surface), self._work, pixels, faces)]
-        pixels = pixels[: faces[-1, 1] if len(faces) else 0]
-        exact, rounded = pixels.tolist(), np.floor(pixels + 0.5).astype(int).tolist()
+        pixels = pixels[: faces[-1, END] if len(faces) else 0]
+        exact, rounded = (list(zip(*points.T.tolist(), strict=True)) for points in (pixels, (pixels + 0.5).astype(int)))
+        polygon, outline = pygame.draw.polygon, pygame.draw.aalines
 
         def fill(rows: np.ndarray) -> None:
-            for first, end, _, *colour in rows.tolist():
-                pygame.draw.polygon(surface, colour, rounded[first:end])
-                pygame.draw.aalines(surface, colour, True, exact[first:end])
+            for first, end, _, smooth, colour in rows.tolist():
+                colour = (colour >> 16, colour >> 8 & 255, colour & 255)
+                polygon(surface, colour, rounded[first:end])
+                if smooth:
+                    outline(surface, colour, True, exact[first:end])
 
         surface.fill(SKY)
-        standing = faces[faces[:, 2] >= 0]
-        fill(faces[faces[:, 2] < 0])
+        standing = faces[faces[:, DEPTH] >= 0]
+        fill(faces[faces[:, DEPTH] < 0])
         draw_lines(surface, camera, scene.lines)
-        fill(standing[np.argsort(-standing[:, 2], kind="stable")])
+        fill(standing[np.argsort(-standing[:, DEPTH], kind="stable")])
 
     def close(self) -> None:
         pass

@@ -7,9 +7,10 @@ import dataclasses
 from rl_envs.drawing.solid.scene import AMBIENT, DIFFUSE, NEAR, SUN
 from rl_envs.engine.camera import on_film
 from rl_envs.engine.jit import compiled, rule
-from rl_envs.engine.layout import FloatRows, Floats, IntRows, Ints
+from rl_envs.engine.layout import Flags, FloatRows, Floats, IntRows, Ints
 from rl_envs.engine.vectors import Axes, Vec3, dot, length, to_local, to_world
 
+FIRST, END, DEPTH, SMOOTH, COLOUR = range(5)  # A projected face's row.
 MOST_CORNERS = 32  # Of a face, after clipping.
 _SUN = Vec3(*SUN.tolist())
 _SPILL = 1.1  # Shapes are cut off a little outside the picture.
@@ -24,6 +25,7 @@ class Library:
     corners: FloatRows
     normals: FloatRows
     colours: FloatRows
+    smooth: Flags
 
 
 @rule
@@ -74,7 +76,7 @@ def _clip_polygon(lens: Floats, work: FloatRows, count: int) -> int:
 def project_faces(
     library: Library, copies: FloatRows, lens: Floats, work: FloatRows, pixels: FloatRows, faces: IntRows
 ) -> int:
-    """Fills `pixels` with the visible faces' corners and `faces` with (first, end, depth, red, green, blue).
+    """Fills `pixels` with the visible faces' corners and `faces` with a row for each.
 
     A copy is (mesh, position, rotation by columns, whether it is on the ground).
     A lens is (eye, axes, focal length, half width, half height), the last three in pixels.
@@ -98,10 +100,12 @@ def project_faces(
                 continue
             for k in range(count):
                 pixels[used + k, 0], pixels[used + k, 1] = _pixel(lens, _vector(work[k], 0))
-            light, out = AMBIENT + DIFFUSE * max(dot(normal, _SUN), 0.0), faces[drawn]
-            out[0], out[1], out[2] = used, used + count, -1 if copy[13] else int(1e4 * length(middle) / (end - first))
+            light, colour = AMBIENT + DIFFUSE * max(dot(normal, _SUN), 0.0), 0
             for channel in range(3):
-                out[3 + channel] = min(255, int(light * library.colours[face, channel]))
+                colour = colour << 8 | min(255, int(light * library.colours[face, channel]))
+            distance, out = length(middle) / (end - first), faces[drawn]
+            out[FIRST], out[END], out[DEPTH] = used, used + count, -1 if copy[13] else int(1e4 * distance)
+            out[SMOOTH], out[COLOUR] = library.smooth[face], colour
             used, drawn = used + count, drawn + 1
     return drawn
 

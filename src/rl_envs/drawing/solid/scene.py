@@ -28,13 +28,14 @@ class Solid(NamedTuple):
 
     colour: Colour
     faces: Sequence[Points]
+    smooth: bool = True  # Whether pygame blends its edges, which costs more than filling them.
 
     def moved(self, x: float = 0, y: float = 0, z: float = 0, yaw: float = 0) -> Solid:
         turn = about_z(yaw)
-        return Solid(self.colour, [face @ turn.T + (x, y, z) for face in self.faces])
+        return self._replace(faces=[face @ turn.T + (x, y, z) for face in self.faces])
 
     def scaled(self, factor: float) -> Solid:
-        return Solid(self.colour, [factor * face for face in self.faces])
+        return self._replace(faces=[factor * face for face in self.faces])
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

@@ -78,7 +78,8 @@ class DroneView(View[D]):
             self._renderer.draw(canvas.surface.subsurface(frame.clip(self.area)), *inset)
             if self.heading:
                 size = 0.4 * self.heading
-                canvas.text(self.inset_name, (frame.left + 0.5 * size, frame.top + size), size, align=0)
+                canvas.box(palette.INK, frame.left, frame.top, (1 + 0.55 * len(self.inset_name)) * size, 1.5 * size)
+                canvas.text(self.inset_name, (frame.left + 0.4 * size, frame.top + 0.7 * size), size, palette.WHITE, 0)
 
     def show(self, s: Any, trail: Trail) -> None:
         world = self.world

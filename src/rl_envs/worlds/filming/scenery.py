@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from rl_envs.drawing import palette
-from rl_envs.drawing.solid.scene import Mesh, Placed, Points, about_z, ball, box, lathe
+from rl_envs.drawing.solid.scene import Mesh, Placed, Points, Solid, about_z, ball, box, lathe
 from rl_envs.engine.vectors import Vec3
 
 SKIN, BARK = (232, 190, 158), (128, 96, 70)
-_SPACING, _SIGHT = 6.0, 32.0  # m between plants, and to the farthest that is shown.
+_SPACING, _SIGHT = 6.5, 28.0  # m between plants, and to the farthest that is shown.
 
 
 class Figure:
@@ -41,10 +41,14 @@ class Figure:
         return things
 
 
+def _trunk(height: float) -> Solid:
+    return Solid(BARK, lathe(BARK, 3, (0.25, 0), (0.2, height)).faces[2:])
+
+
 PLANTS = (
-    Mesh([lathe(BARK, 4, (0.2, 0), (0.2, 0.7)), lathe(palette.GREEN, 6, (1.2, 0.7), (0, 4.2))]),
-    Mesh([lathe(BARK, 4, (0.2, 0), (0.2, 1.2)), lathe((96, 170, 84), 6, (0, 1.0), (1.3, 2.0), (0, 3.4))]),
-    Mesh([lathe((110, 176, 104), 5, (0.45, 0), (0, 0.4))]),
+    Mesh([_trunk(0.7), lathe(palette.GREEN, 5, (1.2, 0.7), (0, 4.2))]),
+    Mesh([_trunk(1.1), lathe((96, 170, 84), 5, (0, 1.0), (1.3, 2.0), (0, 3.4))]),
+    Mesh([lathe((130, 188, 118), 4, (0.45, 0), (0, 0.4))]),
 )
 """Two trees and a tuft. None is solid, so trees are left out wherever the action is."""
 
@@ -61,7 +65,7 @@ class Park:
         self._places = np.column_stack([(cells + 0.8 * chance[:, :2] - 0.4) * _SPACING, np.zeros(len(cells))])
         action = np.vstack([subject, (subject + drone) / 2, drone])
         gaps: Any = np.abs((self._places @ (1, 1j, 0))[:, None] - action @ (1, 1j, 0)).min(axis=1)
-        self._kinds = np.where(gaps < 3.5, 2, np.digitize(chance[:, 2], (0.3, 0.5)))
+        self._kinds = np.where(gaps < 5, 2, np.digitize(chance[:, 2], (0.35, 0.55)))
 
     def around(self, point: Vec3) -> list[Placed]:
         distances = np.hypot(self._places[:, 0] - point.x, self._places[:, 1] - point.y)

@@ -19,7 +19,7 @@ from rl_envs.worlds.filming.scenery import PLANTS, Figure, Park
 from rl_envs.worlds.filming.world import Filming
 
 _STRETCH, _EVERY = 400, 5  # Paths are worked out for this many steps at a time, at every so many.
-_LARGER_THAN_LIFE = 3.0  # From outside, a drone at its true size would be a speck.
+_LARGER_THAN_LIFE = 4.0  # From outside, a drone at its true size would be a speck.
 LEGEND = (("wanted", palette.ORANGE), ("flown", palette.BLUE), ("subject", palette.RED))
 
 
@@ -71,8 +71,8 @@ class FilmingView(DroneView[Filming]):
             Line(palette.GREY, np.array([drone, below(drone)])),
             Line(palette.INK, self._frustum(onboard, 0.3 * length(subject - drone))),
         ]
-        middle = 0.7 * subject + 0.3 * drone
-        outside = Camera.watching(middle, 1.2, -0.5, 6 + 1.45 * max(length(subject - drone), world.radius))
+        middle = 0.6 * subject + 0.4 * drone
+        outside = Camera.watching(middle, 1.2, -0.68, 6 + 1.65 * max(length(subject - drone), world.radius))
         aside = -0.12 * length(outside.eye - middle) * (world.camera == "both")
         outside = outside._replace(eye=outside.eye + aside * (outside.axes.left + 0.6 * outside.axes.up))
         return (Scene([*things, self.drone(s)], lines), outside), film if world.camera == "both" else None

@@ -11,6 +11,9 @@ from rl_envs.engine.maths import clip, larger, smaller, unsigned
 from rl_envs.worlds.robot.walls import Walls, bucket_at
 
 
+_UNSEEN = 1e300  # Given infinity, LLVM rewrites the running minimum in a form that it cannot vectorise.
+
+
 class Cone(NamedTuple):
     """An apex, and unit vectors along the two edges. A ray is a cone whose edges coincide."""
 
@@ -31,7 +34,7 @@ def _wall_from(walls: Walls, k: int, x: float, y: float) -> tuple[float, float, 
 
 @rule
 def _square_distance(walls: Walls, k: int, cone: Cone) -> float:
-    """To the nearest point of wall k inside the cone, or infinity."""
+    """To the nearest point of wall k inside the cone, if there is one."""
     ax, ay, bx, by, inverse_square = _wall_from(walls, k, cone.x, cone.y)
     # How far inside each edge each end lies. Walls that meet get the same number, so no ray slips between them.
     a_right, b_right = cone.right_x * ay - cone.right_y * ax, cone.right_x * by - cone.right_y * bx
@@ -44,7 +47,7 @@ def _square_distance(walls: Walls, k: int, cone: Cone) -> float:
     x, y = ax + nearest * (bx - ax), ay + nearest * (by - ay)
     ahead = x * cone.left_x + y * cone.left_y + x * cone.right_x + y * cone.right_y >= 0
     seen = (larger(a_right, b_right) >= 0) & (larger(a_left, b_left) >= 0) & (enters <= leaves) & ahead
-    return x * x + y * y if seen else math.inf
+    return x * x + y * y if seen else _UNSEEN
 
 
 @rule

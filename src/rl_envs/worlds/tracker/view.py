@@ -40,7 +40,7 @@ class TrackerView(DroneView[Tracker]):
             Line(palette.BLUE, trail[-160:, :3], 2),
         ]
         scene = Scene([*things, self.drone(s)], lines)
-        distance = 9 * self.world.vehicle.radius + 1.2 * length(drone - target)
-        close = Camera.watching(0.5 * (drone + target), PAN, -0.3, distance)
+        distance = 7 * self.world.vehicle.radius + 1.2 * length(drone - target)
+        close = Camera.watching(0.5 * (drone + target), PAN, -0.42, distance)
         whole = Camera.watching(0.85 * target + 0.15 * below(target), PAN, -0.3, 3.3 * min(self.world.bound, 20))
         return (scene, close), (scene, whole) if self.heading else None
