@@ -63,6 +63,11 @@ class Shell:
         """What each discrete action does, or each axis of a continuous one."""
         return self.world.actions()
 
+    @property
+    def started(self) -> bool:
+        """Whether it has been reset."""
+        return self._simulation.started
+
     @functools.cached_property
     def _view(self) -> View:
         return self.world.view(*self._size)

@@ -16,19 +16,20 @@ from rl_envs.worlds.drone.vehicle import Four, pwm_for
 if TYPE_CHECKING:
     from rl_envs.worlds.drone.world import Drone
 
-_STEEPEST = 1.3  # The tangent of the largest lean that is asked for.
+_STEEPEST = 2.75  # The tangent of the largest lean that is asked for.
 
 
 @rule
 def thrust_and_rates(w: Drone, axes: Axes, acceleration: Vec3, yaw_rate: float) -> tuple[float, Vec3]:
     """Leans the thrust towards the force that gives this acceleration."""
-    lift = w.gravity + clip(acceleration.z, -0.7 * w.gravity, w.most_acceleration)
+    lift = w.gravity + clip(acceleration.z, -0.85 * w.gravity, w.most_acceleration)
     level = shortened(Vec3(acceleration.x, acceleration.y, 0.0), clip(_STEEPEST * lift, 0.1, w.most_acceleration))
     force = to_local(axes, w.vehicle.mass * Vec3(level.x, level.y, lift))
     # 2 sin(angle / 2), about the axis that takes the body's z to the force the short way.
     size = length(force)
     gain = w.attitude_gain * (2 / (size * (size + force.z) + 1e-12)) ** 0.5
-    return force.z, Vec3(-gain * force.y, gain * force.x, yaw_rate)
+    roll, pitch, _ = shortened(Vec3(-gain * force.y, gain * force.x, 0.0), w.most_lean_rate)
+    return force.z, Vec3(roll, pitch, yaw_rate)
 
 
 @rule

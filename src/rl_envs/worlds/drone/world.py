@@ -96,20 +96,27 @@ class Drone(World):
     def most_acceleration(self) -> float:
         """m/s² that the controller asks for, sideways or up. It leaves some thrust for steering."""
         spare = (4 * self.vehicle.most_thrust / self.vehicle.mass) ** 2 - self.gravity**2
-        return 0.6 * math.sqrt(max(spare, 1e-6))
+        return 0.7 * math.sqrt(max(spare, 1e-6))
 
-    # The controller's gains, in 1/s. Each loop is slower than the one inside it.
+    # The controller's gains, in 1/s. Each loop is slower than the one inside it; the factors are tuned.
     @derived
     def rate_gain(self) -> float:
-        return 1 / (max(self.dt, 0.04) + self.motor_lag)
+        return 1 / (max(self.dt, 0.04) + 0.2 * self.motor_lag)
 
     @derived
     def attitude_gain(self) -> float:
-        return 0.5 / (1 / self.rate_gain + 0.7 * self.motor_lag)
+        return 0.46 / (1 / self.rate_gain + 0.3 * self.motor_lag)
 
     @derived
     def velocity_gain(self) -> float:
-        return 0.4 * self.attitude_gain
+        return 0.47 * self.attitude_gain
+
+    @derived
+    def most_lean_rate(self) -> float:
+        """rad/s that the controller asks for: no more than half of the rotors' torque can stop in time."""
+        vehicle = self.vehicle
+        torque = 2 * vehicle.arm * (vehicle.most_thrust - vehicle.thrust.constant)
+        return min(6.0, 0.5 * torque / max(vehicle.inertia[:2]) / self.attitude_gain)
 
     def continuous_actions(self) -> bool:
         return True

@@ -8,7 +8,7 @@ import numpy as np
 
 from rl_envs.drawing import palette
 from rl_envs.drawing.canvas import Canvas
-from rl_envs.drawing.solid.scene import Camera, Line, Placed, Points, Scene
+from rl_envs.drawing.solid.scene import Camera, Line, Placed, Points, Scene, ring
 from rl_envs.drawing.view import Trail
 from rl_envs.engine.camera import gimbal_axes
 from rl_envs.engine.vectors import Vec3, length
@@ -29,6 +29,7 @@ class FilmingView(DroneView[Filming]):
     def __init__(self, world: Filming, width: int, height: int) -> None:
         self._figure, self._figure_shadow = Figure(), scenery.shadow(0.4)
         super().__init__(world, width, height, _LARGER_THAN_LIFE, [*self._figure.meshes, self._figure_shadow, *PLANTS])
+        self._circle = ring(world.radius, 48, world.altitude)[np.arange(49) % 48]
         self._plans: dict[tuple[object, ...], tuple[Points, Park]] = {}
 
     def title(self, s: State) -> str:
@@ -71,6 +72,8 @@ class FilmingView(DroneView[Filming]):
             Line(palette.GREY, np.array([drone, below(drone)])),
             Line(palette.INK, self._frustum(onboard, 0.3 * length(subject - drone))),
         ]
+        if world.orbits[s.shot]:
+            lines.insert(0, Line(palette.WHITE, self._circle + np.array(subject)))
         middle = 0.6 * subject + 0.4 * drone
         outside = Camera.watching(middle, 1.2, -0.68, 6 + 1.65 * max(length(subject - drone), world.radius))
         aside = -0.12 * length(outside.eye - middle) * (world.camera == "both")

@@ -28,14 +28,14 @@ def fly(w: Tracker, observations: FloatRows, actions: FloatRows) -> None:
         if w.by_velocity:
             # The target's own velocity is not observed, so add to the last command: a PID in velocity form.
             gain = w.velocity_gain
-            wanted = 0.9 * gain * (shortened(-0.28 * gain * offset, 3.0) - drift)
+            wanted = 1.1 * gain * (shortened(-0.37 * gain * offset, 3.0) - drift)
             leaning = w.gravity / max(axes.up.z, 0.5) * Vec3(axes.up.x, axes.up.y, 0.0)
-            change = w.dt * wanted + 1.0 * w.dt * (Vec3(wanted.x, wanted.y, 0.0) - leaning)
+            change = w.dt * wanted + 0.5 * w.dt * (Vec3(wanted.x, wanted.y, 0.0) - leaning)
             action[0], action[1], action[2] = vector_at(seen, LAST_ACTION) + (1 / w.max_speed) * change
             continue
 
         gain = w.attitude_gain
-        acceleration = 0.6 * gain * (shortened(-0.27 * gain * offset, 5.0) - drift)
+        acceleration = 0.77 * gain * (shortened(-0.31 * gain * offset, 5.0) - drift)
         headwind = (w.drag_coefficient / w.vehicle.mass) * w.wind
         thrust, rates = thrust_and_rates(w, axes, acceleration - headwind, 0.0)
         if w.by_rates:
