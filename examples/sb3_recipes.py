@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.utils import LinearSchedule
 from torch import nn
 
@@ -60,22 +61,33 @@ def sac(world, steps, options=None):
     return Recipe(world, steps, 32, settings, options or {})
 
 
+class WhereTheRatIs(BaseFeaturesExtractor):
+    """The best move depends on the rat's cell alone, and the trail of visited cells only hides it."""
+
+    def __init__(self, space):
+        super().__init__(space, space.shape[0])
+
+    def forward(self, grids):
+        return (grids == 0.5).float()
+
+
+MAZE_NETWORK = {"features_extractor_class": WhereTheRatIs}
 QUIET_START = {"log_std_init": -1.0, "activation_fn": nn.Tanh}
-WIDE = {"start_spread": "wide"}
+WIDE = {"start_sigma": (0.9, 0.9)}  # Far enough for the study's starts, and now and then upside down.
 
 # The first algorithm of each world is its default.
 RECIPES = {
     "Cliff-v0": {"dqn": dqn("rl_envs/Cliff-v0", 60_000, 0.95)},
     "RewardGrid-v0": {"dqn": dqn("rl_envs/RewardGrid-v0", 30_000, 0.9)},
-    "RatMaze-v0": {"dqn": dqn("rl_envs/RatMaze-v0", 140_000, 0.95, {"random_start": True})},
-    "CartPole-v0": {"ppo": ppo("rl_envs/CartPole-v0", 300_000, lanes=64, batch_size=256)},
-    "SonarRobot-v0": {"ppo": ppo("rl_envs/SonarRobot-v0", 1_500_000, ent_coef=0.005)},
+    "RatMaze-v0": {"dqn": dqn("rl_envs/RatMaze-v0", 100_000, 0.95, {"random_start": True}, policy_kwargs=MAZE_NETWORK)},
+    "CartPole-v0": {"ppo": ppo("rl_envs/CartPole-v0", 100_000, lanes=64, batch_size=256)},
+    "SonarRobot-v0": {"ppo": ppo("rl_envs/SonarRobot-v0", 1_000_000, ent_coef=0.005)},
     "Quadrotor-v0": {
-        "ppo": ppo("rl_envs/QuadrotorFast-v0", 3_500_000, options=WIDE, network=QUIET_START),
+        "ppo": ppo("rl_envs/QuadrotorFast-v0", 3_000_000, options=WIDE, network=QUIET_START),
         "sac": sac("rl_envs/QuadrotorFast-v0", 500_000),
     },
     "DroneOrbit-v0": {
-        "ppo": ppo("rl_envs/DroneOrbitFast-v0", 2_500_000, network=QUIET_START, gamma=0.95),
+        "ppo": ppo("rl_envs/DroneOrbitFast-v0", 1_500_000, network=QUIET_START, gamma=0.95),
         "sac": sac("rl_envs/DroneOrbitFast-v0", 500_000),
     },
 }

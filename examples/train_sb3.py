@@ -33,8 +33,8 @@ CHECKS = 20  # Points on the learning curve.
 
 def policy_of(model, normaliser):
     def policy(observation):
-        action, _ = model.predict(normaliser.normalize_obs(observation), deterministic=True)
-        return action
+        scaled = normaliser.normalize_obs(observation) if normaliser else observation
+        return model.predict(scaled, deterministic=True)[0]
 
     return policy
 
@@ -44,7 +44,7 @@ class Checkpoints(BaseCallback):
 
     def __init__(self, world, steps, folder, progress):
         super().__init__()
-        self.judge = gymnasium.make_vec(world, 32)
+        self.judge = gymnasium.make_vec(world, 64)
         self.steps, self.folder, self.progress = steps, folder, progress
         self.bar = progress.add_task("training", total=steps)
         self.curve, self.began = [], time.perf_counter()
@@ -60,18 +60,20 @@ class Checkpoints(BaseCallback):
 
     def check(self):
         # Other seeds than the final score's, so that picking the best does not flatter it.
-        score = rl_envs.evaluate(self.judge, policy_of(self.model, self.training_env), 32, seed=1_000_000).mean
+        normaliser = self.model.get_vec_normalize_env()
+        score = rl_envs.evaluate(self.judge, policy_of(self.model, normaliser), 64, seed=1_000_000).mean
         if all(score >= point["return"] for point in self.curve):
             self.model.save(self.folder / "policy.zip")
-            self.training_env.save(self.folder / "normalisation.pkl")
+            (self.folder / "normalisation.pkl").write_bytes(pickle.dumps(normaliser))
         self.curve.append({"steps": self.num_timesteps, "seconds": time.perf_counter() - self.began, "return": score})
         self.progress.update(self.bar, description=f"return {score:8.2f}")
 
 
 def train(recipe, algorithm, steps, seed, folder):
     env = make_vec_env(recipe.world, recipe.lanes, seed=seed, **recipe.options)
-    scales = recipe.normalise and isinstance(env.observation_space, gymnasium.spaces.Box)
-    env = VecNormalize(env, norm_obs=scales, norm_reward=recipe.normalise, gamma=recipe.settings["gamma"])
+    if recipe.normalise:
+        is_box = isinstance(env.observation_space, gymnasium.spaces.Box)
+        env = VecNormalize(env, norm_obs=is_box, gamma=recipe.settings["gamma"])
     model = ALGORITHMS[algorithm]("MlpPolicy", env, seed=seed, device="cpu", **recipe.settings)
     with Progress() as progress:
         checkpoints = Checkpoints(recipe.world, steps, folder, progress)

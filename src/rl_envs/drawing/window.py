@@ -18,7 +18,7 @@ _users: weakref.WeakSet[Window] = weakref.WeakSet()
 
 class NoDisplay(Error):
     def __init__(self) -> None:
-        super().__init__("render_mode='human' needs a display and there is none; use render_mode='rgb_array'")
+        super().__init__("there is no display to open a window on; render_mode='rgb_array' needs none")
 
 
 def has_display() -> bool:

@@ -35,7 +35,7 @@ def reset(s: State, w: Tracker, start: Floats) -> None:
         offset, rpy = flight.in_cube(s, 1.5), flight.in_cube(s, 1.3)
     else:
         offset, rpy = flight.gaussian(s)
-        offset, rpy = 0.3 * offset, 0.6 * rpy
+        offset, rpy = w.start_sigma.position * offset, w.start_sigma.angle * rpy
     s.position = s.target_position + (flight.vector_at(start, 0) if len(start) else offset)
     flight.take_off(s, w, rpy, start)
 

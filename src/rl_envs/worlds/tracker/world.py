@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from rl_envs.engine.layout import derived
-from rl_envs.engine.options import POSITIVE, Number, OneOf, option
+from rl_envs.engine.options import POSITIVE, Number, OneOf, Several, option
 from rl_envs.engine.world import Column, Policy, Rules, View
 from rl_envs.worlds.drone.track import Track, path_check
 from rl_envs.worlds.drone.twin import OnBullet
@@ -22,6 +22,11 @@ ACTIONS = {
     "rates": ("thrust", "roll rate", "pitch rate", "yaw rate"),
     "velocity": ("x velocity", "y velocity", "z velocity", "yaw rate"),
 }
+
+
+class Sigma(NamedTuple):
+    position: float
+    angle: float
 
 
 class Tracker(Drone):
@@ -39,6 +44,11 @@ class Tracker(Drone):
     distance_weight: float = option(1.2, "taken each step for each metre to the target")
     bound: float = option(3.2, "m from the target at which the episode ends", Number(1e-3, 1e9))
     start_spread: str = option("default", '`"wide"` draws from ±1.5 m and ±1.3 rad', OneOf(("default", "wide")))
+    start_sigma: Sigma = option(
+        (0.3, 0.6),
+        "m and rad: the default start's standard deviations",
+        lambda name, value: Sigma(*Several(2, Number(0, 100))(name, value)),
+    )
     control: str = option("motors", "what the action sets: motors, rates or velocity", OneOf(tuple(ACTIONS)))
     max_rate: float = option(10.0, "rad/s at a full action, for `rates`", POSITIVE)
     max_speed: float = option(4.0, "m/s at a full action, for `velocity`", Number(1e-3, 100))

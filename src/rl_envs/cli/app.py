@@ -1,0 +1,87 @@
+"""The subcommands, and one line for any mistake. Each imports its work when run, so that `list` is quick."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import gymnasium
+import typer
+from rich.console import Console
+from rich.table import Table
+
+from rl_envs.catalog import CATALOG
+from rl_envs.cli.choices import find, make, read_settings
+
+app = typer.Typer(help="The worlds that RL courses teach with.", add_completion=False, pretty_exceptions_enable=False)
+
+Id = Annotated[str, typer.Argument(help="An id from `rl-envs list`, such as Cliff-v0.")]
+OptionalId = Annotated[str | None, typer.Argument(help="An id, such as Cliff-v0. Without one: all of them.")]
+Settings = Annotated[
+    list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="An option of the world. Repeatable.")
+]
+
+
+@app.command("list")
+def list_worlds(id: OptionalId = None, settings: Settings = None) -> None:
+    """List the worlds, or one world's spaces and options."""
+    console, options = Console(markup=False, highlight=False, emoji=False), read_settings(settings)
+    if id is None:
+        if options:
+            raise ValueError("--set needs an id")
+        table = Table("id", "step limit", "task")
+        for entry in CATALOG:
+            note = "" if entry.available else " (needs PyBullet)"
+            table.add_row(entry.id, str(entry.step_limit or "its own"), entry.summary + note)
+    else:
+        env = make(find(id), options).unwrapped
+        console.print(f"observation: {env.observation_space}\nactions: {', '.join(env.action_names)}")
+        table = Table("option", "value", "meaning")
+        for name, field in env.world.declared().items():
+            table.add_row(name, repr(options.get(name, field.default)), field.metadata["doc"])
+    console.print(table)
+
+
+@app.command()
+def demo(
+    id: OptionalId = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Save GIFs here instead of opening a window.")] = None,
+    seed: int = 0,
+    settings: Settings = None,
+) -> None:
+    """Watch a world's expert, or tour them all. With no display, save GIFs."""
+    from rl_envs.cli import demo
+
+    demo.demo(find(id) if id else None, read_settings(settings), out, seed)
+
+
+@app.command()
+def solve(
+    id: Id,
+    gamma: float = 0.99,
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Save the picture here.")] = None,
+    q: Annotated[bool, typer.Option("--q", help="Draw Q instead of the values.")] = False,
+    settings: Settings = None,
+) -> None:
+    """Print a finite world's optimal values and policy."""
+    from rl_envs.cli import solve
+
+    solve.solve(find(id), read_settings(settings), gamma, out, q)
+
+
+@app.command()
+def play(id: Id, seed: int | None = None, settings: Settings = None) -> None:
+    """Play a world by keyboard."""
+    from rl_envs.cli import play
+
+    play.play(find(id), read_settings(settings), seed)
+
+
+def main() -> None:
+    try:
+        sys.exit(app(sys.argv[1:] or ["--help"], prog_name="rl-envs", standalone_mode=False))
+    except Exception as error:
+        usage = getattr(error, "format_message", None)  # Typer's own errors.
+        if not (usage or isinstance(error, ValueError | OSError | MemoryError | gymnasium.error.Error)):
+            raise
+        print("rl-envs:", *(usage() if usage else str(error)).split(), file=sys.stderr)
+        sys.exit(2)

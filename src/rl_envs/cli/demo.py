@@ -1,0 +1,58 @@
+"""`rl-envs demo`: the experts at work."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import gymnasium
+from rich.console import Console
+from rich.progress import track
+from rich.table import Column, Table
+
+import rl_envs
+from rl_envs.catalog import CATALOG, Entry
+from rl_envs.cli.choices import make
+from rl_envs.drawing.window import has_display
+from rl_envs.recording import play_episode, save_gif
+
+TOUR_SECONDS, SECONDS, EPISODES = 5.0, 20.0, 20
+
+
+def _show(entry: Entry, options: dict[str, Any], out: Path | None, seed: int, seconds: float | None) -> bool:
+    """Returns whether the user closed the window."""
+    with make(entry, options, "rgb_array" if out else "human") as env:
+        policy = rl_envs.expert(env)
+        if out:
+            out.mkdir(parents=True, exist_ok=True)
+            save_gif(env, policy, out / f"{entry.name}.gif", seed, seconds or SECONDS)
+        else:
+            rate = env.metadata["render_fps"]
+            play_episode(env, policy, seed, lambda step: seconds is not None and step >= seconds * rate)
+        return bool(env.unwrapped.window_closed)
+
+
+def _scores(entry: Entry, options: dict[str, Any], seed: int) -> tuple[str, str]:
+    batch = gymnasium.make_vec(entry.id, EPISODES, **options)
+    batch.action_space.seed(seed)
+    result = rl_envs.evaluate(batch, lambda _: batch.action_space.sample(), EPISODES, seed)
+    batch.close()
+    return f"{result.mean:z.2f}", f"{result.expert_mean:z.2f}"
+
+
+def demo(entry: Entry | None, options: dict[str, Any], out: Path | None, seed: int) -> None:
+    console = Console(markup=False, highlight=False, emoji=False)
+    out = out or (None if has_display() else Path("out"))
+    entries = [entry] if entry else [entry for entry in CATALOG if entry.available]
+    if not entry and len(entries) < len(CATALOG):
+        console.print("PyBullet is not installed, so its ids are passed over; their Fast twins are the same tasks.")
+    table = Table("id", Column("random return", justify="right"), Column("expert return", justify="right"))
+    note = "Running (a world compiles on first use)"
+    for each in entries if entry else track(entries, note, console=console):
+        closed = _show(each, options, out, seed, None if entry else TOUR_SECONDS)
+        table.add_row(each.name, *_scores(each, options, seed))
+        if closed:
+            break
+    console.print(table)
+    if out:
+        console.print(f"Saved {'a GIF' if entry else 'the GIFs'} in {out.resolve()}", soft_wrap=True)

@@ -1,0 +1,19 @@
+"""The contract that every world keeps, as checks that take an id and its options. They work on your own too."""
+
+from collections.abc import Callable
+from typing import Any
+
+from rl_envs.testing import batches, episodes, pictures
+
+CHECKS: tuple[Callable[..., None], ...] = tuple(
+    check
+    for module in (episodes, batches, pictures)
+    for name, check in vars(module).items()
+    if name.startswith("check_") and check.__module__ == module.__name__
+)
+
+
+def check_world(id: str, **options: Any) -> None:
+    """Raises AssertionError at the first promise that the world breaks."""
+    for check in CHECKS:
+        check(id, **options)

@@ -1,0 +1,61 @@
+import contextlib
+import os
+import shutil
+import subprocess
+import sys
+import textwrap
+
+import hypothesis
+import pytest
+
+from rl_envs import CATALOG
+
+hypothesis.settings.register_profile(
+    "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(hypothesis.HealthCheck)
+)
+hypothesis.settings.load_profile("quick")
+
+AVAILABLE = [entry for entry in CATALOG if entry.available]
+HAS_PYBULLET = len(AVAILABLE) == len(CATALOG)
+needs_pybullet = pytest.mark.skipif(not HAS_PYBULLET, reason="PyBullet is not installed")
+NO_DISPLAY = {"DISPLAY": None, "WAYLAND_DISPLAY": None, "SDL_VIDEODRIVER": None}
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
+
+
+def pytest_report_header():
+    return None if HAS_PYBULLET else "PyBullet is not installed, so its ids are passed over."
+
+
+def twins(name):
+    """Runs a test on a drone task's two ids."""
+    plain = pytest.param(f"rl_envs/{name}-v0", marks=needs_pybullet)
+    return pytest.mark.parametrize("id", [f"rl_envs/{name}Fast-v0", plain])
+
+
+def environment(changes):
+    merged = os.environ | {"MPLBACKEND": "Agg", "PYTHONUTF8": "1"} | (changes or {})
+    return {name: str(value) for name, value in merged.items() if value is not None}
+
+
+def run(*arguments, env=None, cwd=None, status=0):
+    """Runs Python with these arguments."""
+    command = [sys.executable, *map(str, arguments)]
+    done = subprocess.run(command, env=environment(env), cwd=cwd, capture_output=True, encoding="utf-8", timeout=600)
+    assert done.returncode == status, done.stdout + done.stderr
+    return done
+
+
+def run_code(code, **keywords):
+    return run("-c", textwrap.dedent(code), **keywords)
+
+
+@pytest.fixture
+def display():
+    """The variables that lead to a virtual screen of this test's own."""
+    if not (shutil.which("Xvfb") and shutil.which("xdotool")):
+        pytest.skip("needs Xvfb and xdotool")
+    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1024x768x24", "-nolisten", "tcp", "-noreset"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
+        with contextlib.closing(server.stdout):
+            yield NO_DISPLAY | {"DISPLAY": f":{server.stdout.readline().strip()}"}
+        server.terminate()

@@ -1,0 +1,111 @@
+"""Every world keeps the contract, with its default options and with others."""
+
+import gymnasium
+import numpy as np
+import pytest
+from conftest import AVAILABLE
+from variants import VARIANTS
+
+import rl_envs
+from rl_envs.testing import CHECKS
+from rl_envs.testing.tools import assert_same, random_actions
+
+CASES = [
+    pytest.param(entry.id, options, id=f"{entry.name}-{k}")
+    for entry in AVAILABLE
+    for k, options in enumerate([{}, *VARIANTS.get(entry.name, [])])
+]
+every_case = pytest.mark.parametrize(("id", "options"), CASES)
+
+
+@pytest.mark.parametrize("check", CHECKS, ids=lambda check: check.__name__)
+@every_case
+def test_contract(id, options, check):
+    check(id, **options)
+
+
+@every_case
+def test_the_expert_beats_chance_on_one_env_and_on_any_batch(id, options):
+    single = gymnasium.make(id, max_episode_steps=60, **options)
+    alone = rl_envs.evaluate(single, rl_envs.expert(single), episodes=5, seed=4)
+    assert alone.mean == pytest.approx(alone.expert_mean)
+    batches = [gymnasium.make_vec(id, 3, "sync", max_episode_steps=60, **options)]
+    batches += [gymnasium.make_vec(id, 3, autoreset_mode=m, max_episode_steps=60, **options) for m in gymnasium.vector.AutoresetMode]
+    for batch in batches:
+        together = rl_envs.evaluate(batch, rl_envs.expert(batch), episodes=5, seed=4)
+        assert together.returns == pytest.approx(alone.returns)
+        assert together.success_rate == alone.success_rate
+    batch = gymnasium.make_vec(id, 20, max_episode_steps=60, **options)
+    batch.action_space.seed(0)
+    chance = rl_envs.evaluate(batch, lambda _: batch.action_space.sample(), episodes=20)
+    assert chance.mean < chance.expert_mean or len(batch.action_names) == 1
+
+
+@every_case
+def test_options_reach_async_workers(id, options):
+    ours, theirs = (gymnasium.make_vec(id, 2, mode, **options) for mode in (None, "async"))
+    actions = random_actions(ours, 5)
+    assert_same(*([env.reset(seed=0), *map(env.step, actions)] for env in (ours, theirs)), "async mode")
+    theirs.close()
+
+
+@pytest.mark.parametrize("name", ["CartPole", "SonarRobot", "QuadrotorFast", "DroneOrbitFast"])
+def test_lanes_episodes_and_unseeded_envs_start_differently(name):
+    env, other = (gymnasium.make_vec(f"rl_envs/{name}-v0", 50) for _ in range(2))
+    starts = np.vstack([other.reset()[0], env.reset()[0], env.reset(seed=0)[0], env.reset()[0], env.reset(seed=2**80)[0]])
+    assert len(np.unique(starts, axis=0)) == 250
+
+
+def test_an_assigned_generator_seeds_the_world():
+    starts = []
+    for seed in (1, 1, 2):
+        env = gymnasium.make("rl_envs/CartPole-v0").unwrapped
+        env.np_random = np.random.default_rng(seed)
+        starts.append(env.reset()[0].tolist())
+    assert starts[0] == starts[1] != starts[2]
+
+
+def test_evaluate_reports_the_standard_error_and_success():
+    env = gymnasium.make("rl_envs/Cliff-v0", slip=0.5, cliff_ends_episode=True)
+    result = rl_envs.evaluate(env, lambda cell: 0 if cell == 36 else 2 if cell % 12 == 11 else 1, episodes=200)
+    assert result.standard_error == pytest.approx(np.std(result.returns, ddof=1) / 200**0.5)
+    assert 0 < result.success_rate == np.mean(result.returns == -result.lengths) < 1
+
+
+def test_evaluate_stops_on_an_unwrapped_env():
+    result = rl_envs.evaluate(gymnasium.make("rl_envs/Cliff-v0").unwrapped, lambda _: 3, episodes=1)
+    assert (result.mean, result.expert_mean, result.success_rate) == (-500, -13, 0)
+
+
+def test_a_snapshot_fits_only_its_own_world():
+    envs = [gymnasium.make(*case.values[:1], **case.values[1]).unwrapped for case in CASES if "Fast" not in case.id]
+    for env in envs:
+        env.reset(seed=0)
+    for env in envs:
+        before = env.get_state()
+        for wrong in [other.get_state() for other in envs if other is not env] + [None, np.zeros(9)]:
+            with pytest.raises(ValueError, match=r"another world|get_state"):
+                env.set_state(wrong)
+        assert env.get_state() == before
+
+
+def test_the_state_has_names_and_cannot_be_bent():
+    env = gymnasium.make("rl_envs/RatMaze-v0").unwrapped
+    env.reset(options={"start": (2, 4)})
+    env.state.cells[:] = 0
+    assert (env.state.cell, env.state.cells[0]) == (18, 4)
+    with pytest.raises(AttributeError, match="read-only"):
+        env.state.cell = 10**9
+
+
+def test_a_batch_too_large_for_memory_is_refused_with_its_size():
+    with pytest.raises(MemoryError, match=r"10,000,000,000,000 lanes needs [\d,.]+ GB"):
+        gymnasium.make_vec("rl_envs/CartPole-v0", 10**13)
+
+
+@pytest.mark.parametrize("entry", AVAILABLE, ids=lambda entry: entry.name)
+@pytest.mark.parametrize("value", [float("nan"), float("inf"), "nonsense?", [[1], [2, 3]], 1j, object()])
+def test_every_option_refuses_nonsense_by_name(entry, value):
+    for name in gymnasium.make(entry.id).unwrapped.world.declared():
+        with pytest.raises(ValueError, match=f"{name}|map|P"):
+            gymnasium.make(entry.id, **{name: value})

@@ -1,0 +1,159 @@
+"""The map reader: every way of writing a map, every mistake, and arbitrary text."""
+
+import io
+import sys
+
+import gymnasium
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from rl_envs.tabular import value_iteration
+from rl_envs.worlds.maps.reader import read_map
+
+ROWS = ["S..#", ".#..", "...G"]
+MATRIX = np.array([[1, 1, 1, 0], [1, 0, 1, 1], [1, 1, 1, 1]])
+
+
+def written(rows, between="", line="{}", end="\n"):
+    return end.join(line.format(between.join(map(str, row))) for row in rows) + end
+
+
+def saved(**keywords):
+    np.savetxt(text := io.StringIO(), MATRIX, **keywords)
+    return text.getvalue()
+
+
+FORMS = [
+    *(written(rows, between) for rows in (ROWS, MATRIX) for between in ("", ",", ", ", ";", "\t", " ", "   ", "\xa0")),
+    *(written(ROWS, end=end) for end in ("\r\n", "\r", "\n\n", "\v")),
+    *(written(ROWS, ",", line) for line in ("    {}", "\t{}", "{},,", ",,{}", "{}  ")),
+    *(title + written(rows, between) for title in ("My maze\n", "Maze\n\n", "# Lab 1\n", "Exercise 2,,,\n,,,\n") for rows, between in ((ROWS, ""), (MATRIX, ","))),
+    "\ufeff" + written(ROWS),
+    written(ROWS).lower(),
+    written(ROWS).replace(".", "F"),
+    written(ROWS).replace("...", "…"),
+    written(ROWS, '","', '"{}"'),
+    written(MATRIX * 1.0, ","),
+    written(MATRIX * 1.0, ";").replace(".", ","),
+    written(MATRIX, " ", "{};"),
+    saved(),
+    saved(fmt="%d", delimiter=",", header="the maze"),
+    str(MATRIX),
+    str(MATRIX * 1.0),
+    repr(MATRIX.astype("f4")),
+    str(MATRIX.tolist()),
+    f"maze = np.array([\n{written(MATRIX * 1.0, ', ', '    [{}],')}])",
+    np.array2string(MATRIX * 1.0, max_line_width=12),
+    str(ROWS),
+    str([list(row) for row in ROWS]),
+    "[\n" + written(ROWS, "", '"{}",') + "]",
+    "1110  1011  1111",
+    ROWS,
+    [list(row) for row in ROWS],
+    np.array(ROWS),
+    np.array(ROWS, "c"),
+    MATRIX,
+    MATRIX.astype(bool),
+    MATRIX.tolist(),
+    (MATRIX * 1.0).tolist(),
+    list(MATRIX),
+]
+
+
+def picture(layout, name="GridWorld", **options):
+    env = gymnasium.make(f"rl_envs/{name}-v0", layout=layout, render_mode="ansi", **options)
+    env.reset()
+    return env.render()
+
+
+@pytest.mark.parametrize("layout", FORMS, ids=range(len(FORMS)))
+def test_every_form_gives_the_same_world(layout, tmp_path):
+    assert picture(layout) == picture(layout, "RatMaze") == "@ . . #\n. # . .\n. . . G\n"
+    if isinstance(layout, str):
+        (path := tmp_path / "my map.csv").write_bytes(layout.encode())
+        assert picture(path) == picture(str(path)) == picture(ROWS)
+    robots = [gymnasium.make("rl_envs/SonarRobot-v0", layout=each) for each in (layout, ROWS)]
+    assert len({tuple(env.reset(options={"start": (2.5, 1.5, 1)})[0]) for env in robots}) == 1
+
+
+def test_start_and_goal_can_be_moved():
+    assert picture(MATRIX, start=(2, 0), goal=(0, 2)) == picture(ROWS, start=(2, 0), goal=(0, 2)) == ". . G #\n. # . .\n@ . . .\n"
+
+
+@pytest.mark.parametrize(
+    ("layout", "message"),
+    [
+        ("Title\n\nS...\n...\n...G", "line 4: this row has 3 cells, but line 3 has 4"),
+        ("S..\n.X.\n..G", "line 2: unknown letter 'X'"),
+        ("S..X\n....\nS..G", "line 1: unknown letter 'X'.*mistyped row"),
+        ("XXXX\nS...\n...G", "line 1: unknown letter 'X'.*mistyped row"),
+        ("S. .#\n....\nS..G", "line 1: unknown cell 'S.'"),
+        ("011\n111", r"line 1: the start \(0, 0\) is on a wall"),
+        ("111\n110", r"line 2: the goal \(1, 2\) is on a wall"),
+        ("S#.\n#.G", r"line 2: the goal \(1, 2\) cannot be reached"),
+        ("SH.\nC.G", "line 2: the goal .* cannot be reached"),
+        ("S..\nS.G", "line 2: a second 'S'"),
+        ("...\n..G", "lines 1 to 2: there is no start"),
+        ("S..\n...", "there is no goal"),
+        ("S..\n11G", "line 2: '1' mixes letters with 1 and 0"),
+        ("1,1,1\n1,,1", "line 2: a cell is empty"),
+        ("1,1,\n,1,1", "line 2: a cell is empty, or"),
+        ("1 1\n1 0.5", "line 2: unknown cell '0.5'"),
+        (np.array([[1, 1], [2, 1]]), "line 2: unknown letter '2'"),
+        ([1, 0, 1], "line 1: a row must be"),
+        (" \n", "the map is empty"),
+        ("missing.txt", "there is no map file 'missing.txt'"),
+        (np.ones((1001, 1000)), "more than 1,000,000 cells"),
+        (("." * 1000 + "\n") * 1001, "more than 1,000,000 cells"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and len(value) < 70 else "",
+)
+def test_each_mistake_has_its_own_message(layout, message):
+    with pytest.raises(ValueError, match=message):
+        picture(layout)
+
+
+def test_a_file_that_is_not_utf8_says_so(tmp_path):
+    (path := tmp_path / "map.txt").write_text(written(ROWS), "utf-16")
+    with pytest.raises(ValueError, match="not UTF-8"):
+        picture(path)
+
+
+@pytest.mark.parametrize(("name", "world"), [("RatMaze", "the rat maze"), ("SonarRobot", "the robot")])
+def test_a_letter_that_a_world_cannot_use_is_refused(name, world):
+    with pytest.raises(ValueError, match=f"line 2: {world} has no use for 'H'"):
+        gymnasium.make(f"rl_envs/{name}-v0", layout="S..\n.HG")
+
+
+PIECES = st.sampled_from([*"SG.#FCHsx01,; \t\n\n\n\r[]()'\"=…\0\ufeff", "1.0", "array(", "1,0"])
+
+
+@settings(max_examples=3000)
+@given(st.text(max_size=40) | st.lists(PIECES, max_size=30).map("".join))
+def test_any_text_gives_a_map_or_the_error(text):
+    try:
+        kinds = read_map("layout", text).with_ends(None, None).kinds
+    except ValueError as error:
+        assert str(error).startswith(("map, line", "there is no map file"))
+    else:
+        assert kinds.ndim == 2 and kinds.max() <= 5 and (kinds == 2).sum() == 1 and (kinds == 3).any()
+
+
+@pytest.mark.parametrize("size", ["4x4", "8x8"])
+def test_frozen_lake_has_gymnasiums_optimal_values(size):
+    theirs = gymnasium.make("FrozenLake-v1", map_name=size)
+    rows = sys.modules[type(theirs.unwrapped).__module__].MAPS[size]
+    ours = gymnasium.make("rl_envs/GridWorld-v0", layout=rows, slip=2 / 3, move_reward=0, goal_reward=1, hole_reward=0)
+    for gamma in (0.9, 0.99, 1):
+        values = value_iteration(ours, gamma).values
+        np.testing.assert_allclose(values, value_iteration(theirs, gamma).values, atol=1e-9)
+    assert values[0] == pytest.approx(14 / 17 if size == "4x4" else 1)
+
+
+def test_each_kind_of_cell_pays_its_option():
+    rewards = {"move_reward": 1, "goal_reward": 2, "cliff_reward": 3, "hole_reward": 4, "wall_reward": 5}
+    table = gymnasium.make("rl_envs/GridWorld-v0", layout="SH.\n..G\n#C.", cell_rewards={(0, 0): 6}, **rewards).unwrapped.P
+    assert [table[4][action][0][1:] for action in range(4)] == [(1, 4, True), (5, 2, True), (0, 3, False), (3, 1, False)]
+    assert [table[3][action][0][1:3] for action in (0, 2, 3)] == [(0, 6), (3, 5), (3, 5)]

@@ -1,0 +1,46 @@
+"""Options that take each world far from its defaults, and random valid ones."""
+
+from hypothesis import strategies as st
+
+from rl_envs.engine.options import Number, OneOf, flag
+
+ROUGH = {"wind": (2, 1, 0), "gusts": 0.7, "motor_lag": 0.03, "sensor_noise": 0.02, "randomize": True}
+BOX = [{"box": (1, 1, 0.2), "position": (0, 0, 3.2)}, {"sphere": 0.5, "position": (5, 0, 4)}]
+TABLE = [[[(0.5, 0, 1, False), (0.25, 1, 2, False), (0.25, 1, 3, True)]], [[(1.0, 0, 0, False)]]]
+
+VARIANTS = {
+    "Cliff-v0": [{"slip": 0.3, "shape": (3, 5), "cliff_ends_episode": True}],
+    "RatMaze-v0": [
+        {"size": (6, 9), "random_start": True},
+        {"observation": "position", "revisit_reward": -0.04, "size": (5, 5), "layout_seed": 3},
+        {"observation": "position", "size": (4, 4)},
+    ],
+    "CartPole-v0": [{"continuous": True, "pole_mass": 0.7}],
+    "SonarRobot-v0": [{"layout": "office", "reward": "coverage", "sensor_noise": 0.3, "motion_noise": 0.2}],
+    "Quadrotor-v0": [ROUGH | {"control": "rates", "obstacles": BOX}],
+    "QuadrotorFast-v0": [ROUGH | {"control": "velocity", "path": "square", "camera": "onboard"}],
+    "DroneOrbitFast-v0": [ROUGH | {"path": [(0, 0), (30, 0), (30, 30)]}],
+    "DroneShotFast-v0": [{"shot": "random", "camera": "onboard"}],
+    "GridWorld-v0": [{"layout": "S.H\n.#.\nC.G", "slip": 2 / 3, "cell_rewards": {(0, 1): 4}}],
+    "FiniteMDP-v0": [{"transitions": TABLE, "initial": [0.5, 0.5]}],
+}
+
+
+def _values(field):
+    check = field.metadata["check"]
+    if check is flag:
+        return st.booleans()
+    if isinstance(check, OneOf):
+        return st.sampled_from(check.choices)
+    if isinstance(check, Number) and field.default is not None:
+        usual = [field.default * factor for factor in (0.5, 2)] if field.default else [0.1, 0.5]
+        return st.sampled_from([round(v) if check.whole else v for v in usual if check.low <= v <= check.high] or [field.default])
+    return None
+
+
+def options_of(name, world):
+    """A variant or none, with any of the simple options changed too."""
+    simple = {key: values for key, field in world.declared().items() if (values := _values(field)) is not None}
+    keys = st.lists(st.sampled_from(sorted(simple)), max_size=4) if simple else st.just([])
+    changes = keys.flatmap(lambda chosen: st.fixed_dictionaries({key: simple[key] for key in chosen}))
+    return st.builds(dict.__or__, st.sampled_from([{}, *VARIANTS.get(name, [])]), changes)
