@@ -73,17 +73,18 @@ class WhereTheRatIs(BaseFeaturesExtractor):
 
 MAZE_NETWORK = {"features_extractor_class": WhereTheRatIs}
 QUIET_START = {"log_std_init": -1.0, "activation_fn": nn.Tanh}
-WIDE = {"start_sigma": (0.9, 0.9)}  # Far enough for the study's starts, and now and then upside down.
+# Starts far off and now and then upside down, and short episodes, because recovering is the hard part.
+WIDE = {"start_sigma": (0.8, 1.0), "max_episode_steps": 50}
 
 # The first algorithm of each world is its default.
 RECIPES = {
-    "Cliff-v0": {"dqn": dqn("rl_envs/Cliff-v0", 60_000, 0.95)},
+    "Cliff-v0": {"dqn": dqn("rl_envs/Cliff-v0", 80_000, 0.95)},
     "RewardGrid-v0": {"dqn": dqn("rl_envs/RewardGrid-v0", 30_000, 0.9)},
-    "RatMaze-v0": {"dqn": dqn("rl_envs/RatMaze-v0", 100_000, 0.95, {"random_start": True}, policy_kwargs=MAZE_NETWORK)},
+    "RatMaze-v0": {"dqn": dqn("rl_envs/RatMaze-v0", 60_000, 0.95, {"random_start": True}, policy_kwargs=MAZE_NETWORK)},
     "CartPole-v0": {"ppo": ppo("rl_envs/CartPole-v0", 100_000, lanes=64, batch_size=256)},
     "SonarRobot-v0": {"ppo": ppo("rl_envs/SonarRobot-v0", 1_000_000, ent_coef=0.005)},
     "Quadrotor-v0": {
-        "ppo": ppo("rl_envs/QuadrotorFast-v0", 3_000_000, options=WIDE, network=QUIET_START),
+        "ppo": ppo("rl_envs/QuadrotorFast-v0", 2_500_000, options=WIDE, network=QUIET_START),
         "sac": sac("rl_envs/QuadrotorFast-v0", 500_000),
     },
     "DroneOrbit-v0": {

@@ -11,6 +11,7 @@ from scipy.spatial.transform import Rotation
 from variants import ROUGH
 
 import rl_envs
+from rl_envs.worlds.tracker.study import fly_the_starts
 
 both = twins("Quadrotor")
 FAST, BULLET = "rl_envs/QuadrotorFast-v0", "rl_envs/Quadrotor-v0"
@@ -116,17 +117,8 @@ def test_the_twins_experts_agree():
     ("id", "control"), [(FAST, "motors"), (FAST, "rates"), (FAST, "velocity"), pytest.param(BULLET, "motors", marks=needs_pybullet)]
 )
 def test_the_expert_beats_the_study(id, control):
-    env = gymnasium.make_vec(id, 216, path="still", distance_weight=1.25, control=control)
-    env.reset(seed=0)
-    for lane, start in enumerate(itertools.product((-1.5, 1.5), (-1.5, 1.5), (-0.5, 0.5), *[(-0.78, 0, 0.78)] * 3)):
-        options = {"reset_mask": np.arange(216) == lane, "start": {"position": start[:3], "rpy": start[3:]}}
-        observations, _ = env.reset(options=options)
-    policy, total = rl_envs.expert(env), 0
-    for _ in range(250):
-        observations, rewards, terminated, *_ = env.step(policy(observations))
-        total += rewards.mean()
-        assert not terminated.any()
-    assert total >= 955
+    returns, survived = fly_the_starts(id, rl_envs.expert(gymnasium.make(id, control=control)), control=control)
+    assert len(returns) == 216 and survived.all() and returns.mean() >= 955
     for path, figures in {"line": (3.702, 2.670), "square": (3.709, 2.726), "sinusoid": (3.752, 3.314)}.items():
         for speed, figure in zip((0.2, 1.5), figures, strict=True):
             env = gymnasium.make_vec(id, 10, path=path, speed=speed, distance_weight=1.25, control=control)

@@ -21,7 +21,7 @@ VARIANTS = {
     "QuadrotorFast-v0": [ROUGH | {"control": "velocity", "path": "square", "camera": "onboard"}],
     "DroneOrbitFast-v0": [ROUGH | {"path": [(0, 0), (30, 0), (30, 30)]}],
     "DroneShotFast-v0": [{"shot": "random", "camera": "onboard"}],
-    "GridWorld-v0": [{"layout": "S.H\n.#.\nC.G", "slip": 2 / 3, "cell_rewards": {(0, 1): 4}}],
+    "GridWorld-v0": [{"layout": "S.H\n...\nC#G", "slip": 2 / 3, "cell_rewards": {(0, 1): 4}}],
     "FiniteMDP-v0": [{"transitions": TABLE, "initial": [0.5, 0.5]}],
 }
 

@@ -111,7 +111,7 @@ def check_a_bad_reset_changes_nothing(id: str, **options: Any) -> None:
     env: Any = gymnasium.make(id, **options).unwrapped
     env.reset(seed=0)
     snapshot = env.get_state()
-    for start in ("here", -1, 10**12, np.nan, (10**12, 10**12), [np.nan] * 4, {"position": (np.inf, 0, 0)}):
+    for start in ("here", -(10**12), 10**12, np.nan, (10**12, 10**12), [np.nan] * 4, {"position": (np.inf, 0, 0)}):
         with raises(ValueError, "start"):
             env.reset(seed=1, options={"start": start})
         assert env.get_state() == snapshot, f"the refused start {start!r} changed the state"

@@ -1,0 +1,234 @@
+"""The work that is timed. Each case returns a function, and how many steps, frames or resets one call of it does.
+
+A case runs in a worker process, in our environment or a peer's, so it imports what it needs itself.
+"""
+
+import itertools
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+
+def _make(id, lanes=None, **options):
+    import gymnasium
+
+    env = gymnasium.make(id, **options) if lanes is None else gymnasium.make_vec(id, lanes, **options)
+    env.reset(seed=0)
+    return env
+
+
+def _drawn(space, count):
+    space.seed(0)
+    return [space.sample() for _ in range(count)]
+
+
+def single(id, chunk=2000, **options):
+    env = _make(id, **options)
+    chunks = itertools.cycle(zip(*[iter(_drawn(env.action_space, 2000))] * chunk, strict=True))
+
+    def work():
+        for action in next(chunks):
+            _, _, terminated, truncated, _ = env.step(action)
+            if terminated or truncated:
+                env.reset()
+
+    return work, chunk
+
+
+def batch(id, lanes, **options):
+    env = _make(id, lanes, **options)
+    actions = itertools.cycle(_drawn(env.action_space, int(np.clip(2**19 // lanes, 8, 256))))
+
+    def step_and_reset():
+        _, _, terminated, truncated, _ = env.step(next(actions))
+        if (ended := terminated | truncated).any():
+            env.reset(options={"reset_mask": ended})
+
+    return step_and_reset if options.get("autoreset_mode") == "Disabled" else lambda: env.step(next(actions)), lanes
+
+
+def resets(id, lanes=None, **options):
+    return _make(id, lanes, **options).reset, lanes or 1
+
+
+def snapshots(id, **options):
+    env = _make(id, **options).unwrapped
+    return lambda: env.set_state(env.get_state()), 1
+
+
+def expert(id, lanes, **options):
+    import rl_envs
+
+    env = _make(id, lanes, **options)
+    policy, observations = rl_envs.expert(env), env.reset(seed=0)[0]
+    return lambda: policy(observations), lanes
+
+
+def frames(id, by_expert=False, **options):
+    """A step and a frame."""
+    env = _make(id, render_mode="rgb_array", **options)
+    actions, observation = itertools.cycle(_drawn(env.action_space, 500)), env.reset(seed=0)[0]
+    policy = __import__("rl_envs").expert(env) if by_expert else lambda _: next(actions)
+
+    def step():
+        nonlocal observation
+        observation, _, terminated, truncated, _ = env.step(policy(observation))
+        if terminated or truncated:
+            observation, _ = env.reset()
+
+    for _ in range(150):  # Into the episode, where trails are long.
+        step()
+    return lambda: (step(), env.render()), 1
+
+
+def sb3(ours, lanes):
+    from stable_baselines3.common.env_util import make_vec_env as theirs
+
+    from rl_envs.sb3 import make_vec_env
+
+    env = make_vec_env("CartPole-v0", lanes, seed=0) if ours else theirs("CartPole-v1", lanes, seed=0)
+    env.reset()
+    actions = itertools.cycle(np.random.default_rng(0).integers(2, size=(64, lanes)))
+    return lambda: env.step(next(actions)), lanes
+
+
+def scattered_walls(side):
+    """Per 36 m²: eight walls of a metre. And the outline, in pieces of 6 m."""
+    rng, count = np.random.default_rng(0), 8 * (side // 6) ** 2
+    starts, angles = rng.uniform(1, side - 1, (count, 2)), rng.uniform(0, 2 * np.pi, count)
+    inner = np.hstack([starts, starts + np.column_stack([np.cos(angles), np.sin(angles)])])
+    edges = [wall for a in range(0, side, 6) for b in (0, side) for wall in ((a, b, a + 6, b), (b, a, b, a + 6))]
+    extra = rng.uniform(1, side - 1, (12 * (side // 6) ** 2 - count - len(edges), 2))
+    return np.vstack([inner, edges, np.hstack([extra, extra + np.array([0.6, 0.8])])])
+
+
+def robots_among(side, lanes):
+    return batch("rl_envs:rl_envs/SonarRobot-v0", lanes, walls=scattered_walls(side), num_threads=1)
+
+
+def large_map(side=1000):
+    cells = np.where(np.random.default_rng(0).random((side, side)) < 0.2, "#", ".")
+    cells[0], cells[:, -1] = ".", "."
+    cells[0, 0], cells[-1, -1] = "S", "G"
+    return "\n".join(map("".join, cells))
+
+
+def on_a_large_map(id, **options):
+    return single(id, layout=large_map(), **options)
+
+
+def envpool(id, lanes):
+    import envpool
+
+    env = envpool.make_gymnasium(id, num_envs=lanes, seed=0)
+    env.reset()
+    actions = itertools.cycle(np.random.default_rng(0).integers(env.action_space.n, size=(16, lanes), dtype=np.int32))
+    return lambda: env.step(next(actions)), lanes
+
+
+def gymnax(id, lanes):
+    import gymnax
+    import jax
+
+    env, params = gymnax.make(id)
+
+    @jax.jit
+    def step(key, state, actions):
+        key, used = jax.random.split(key)
+        return key, jax.vmap(env.step, (0, 0, 0, None))(jax.random.split(used, lanes), state, actions, params)
+
+    key = jax.random.key(0)
+    state = jax.vmap(env.reset, (0, None))(jax.random.split(key, lanes), params)[1]
+    drawn = list(jax.random.randint(key, (8, lanes), 0, env.action_space(params).n))
+
+    def work():
+        nonlocal key, state
+        for actions in drawn:
+            key, (_, state, *_) = step(key, state, actions)
+        jax.block_until_ready(state)
+
+    return work, len(drawn) * lanes
+
+
+def crazyflow(lanes):
+    import jax
+
+    env = _make("crazyflow:DroneReachPos-v0", lanes, freq=50, dynamics="first_principles")
+    assert env.unwrapped.n_substeps == 10
+    actions = itertools.cycle(map(jax.numpy.asarray, _drawn(env.action_space, 16)))
+    return lambda: jax.block_until_ready(env.step(next(actions))), lanes
+
+
+def irsim(outlines):
+    import irsim
+
+    lidar = {"name": "lidar2d", "range_max": 5, "angle_range": 5.2, "number": 6}
+    robot = {"kinematics": {"name": "diff"}, "shape": {"name": "circle", "radius": 0.25}, "state": [1, 2, 0], "sensors": [lidar]}
+    walls = [{"shape": {"name": "linestring", "vertices": [*ring, ring[0]]}, "state": [0, 0, 0]} for ring in outlines]
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "room.yaml")).write_text(json.dumps({"world": {"width": 8, "height": 6}, "robot": [robot], "obstacle": walls}))
+        env = irsim.make(str(path), display=False, disable_all_plot=True, log_level="ERROR")
+    moves = np.array([[1, 0], [-1, 0], [0, 1], [0, -1.0]])
+    actions = itertools.cycle(moves[np.random.default_rng(0).integers(4, size=1000), :, None])
+
+    def work():
+        env.step(next(actions))
+        env.get_lidar_scan()
+        if env.robot.collision:
+            env.reset()
+
+    return work, 1
+
+
+# Each of these gives one figure, from a process of its own.
+
+
+def _peak_megabytes():
+    import resource
+
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3 / 1.024)
+
+
+def batch_memory(id, lanes):
+    """The whole process's peak in MB, and the bytes that each lane added to it."""
+    batch(id, 64)[0]()
+    before, env = _peak_megabytes(), _make(id, lanes)
+    actions = np.zeros(env.action_space.shape, env.action_space.dtype)
+    for _ in range(10):
+        results = env.step(actions)  # noqa: F841  Held while the next is made, as in a user's loop.
+    return _peak_megabytes(), (_peak_megabytes() - before) * 1e6 / lanes
+
+
+def large_map_cost(id, **options):
+    """Seconds to make and reset, and the whole process's peak in MB."""
+    _make(id, **options)
+    text, began = large_map(), time.perf_counter()
+    _make(id, layout=text, **options)
+    return time.perf_counter() - began, _peak_megabytes()
+
+
+def solve_seconds(side):
+    from rl_envs.tabular import value_iteration
+
+    value_iteration(_make("rl_envs/Cliff-v0"))
+    began = time.perf_counter()
+    value_iteration(_make("rl_envs/GridWorld-v0", layout=large_map(side), slip=2 / 3))
+    return [time.perf_counter() - began]
+
+
+def first_step_seconds(id, cold=False):
+    """For a new process: the least of three or, with an empty compile cache, of one."""
+    code = f"import gymnasium; env = gymnasium.make({id!r}); env.reset(); env.step(env.action_space.sample())"
+    times = []
+    with tempfile.TemporaryDirectory() as empty:
+        for _ in range(1 if cold else 3):
+            began = time.perf_counter()
+            subprocess.run([sys.executable, "-c", code], check=True, env=os.environ | ({"NUMBA_CACHE_DIR": empty} if cold else {}))
+            times.append(time.perf_counter() - began)
+    return [min(times)]

@@ -1,0 +1,109 @@
+"""The command line, and the overlays that `solve` draws."""
+
+import sys
+
+import gymnasium
+import imageio.v3 as imageio
+import numpy as np
+import pytest
+from conftest import AVAILABLE, NO_DISPLAY, on_linux, run, run_code
+
+from rl_envs import CATALOG
+from rl_envs.cli.app import main
+from rl_envs.drawing import palette
+
+
+@pytest.fixture
+def command(capsys, monkeypatch, tmp_path):
+    def call(*words, status=0):
+        monkeypatch.setattr(sys, "argv", ["rl-envs", *words])
+        with pytest.raises(SystemExit) as exit:
+            main()
+        assert (exit.value.code or 0) == status
+        return capsys.readouterr()[bool(status)]
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COLUMNS", "150")
+    return call
+
+
+def test_list(command):
+    printed = command("list")
+    assert all(entry.id in printed for entry in CATALOG)
+    assert "Discrete(6)" in command("list", "cliff", "--set", "shape=2,3")
+
+
+@on_linux
+def test_the_tour_saves_a_moving_gif_of_each_world_when_there_is_no_display(tmp_path):
+    printed = run("-m", "rl_envs", "demo", "--set", "width=96", env=NO_DISPLAY, cwd=tmp_path).stdout
+    assert str(tmp_path / "out") in printed and "-13.00" in printed
+    for entry in AVAILABLE:
+        frames = imageio.imread(tmp_path / "out" / f"{entry.name}.gif", index=None)
+        assert entry.name in printed and frames.shape[2] == 96 and (frames[0] != frames[-1]).any()
+
+
+def test_the_tour_passes_over_pybullet_in_one_line(tmp_path):
+    code = """
+        import sys; sys.modules["pybullet"] = None
+        sys.argv += ["demo", "--out", ".", "--set", "width=16"]
+        import rl_envs.__main__
+    """
+    assert run_code(code, cwd=tmp_path).stdout.count("PyBullet") == 1
+    assert len(list(tmp_path.glob("*.gif"))) == len(CATALOG) - 3
+
+
+def test_solve_prints_values_and_saves_the_picture(command, tmp_path):
+    printed = command("solve", "GoalGrid-v0", "--gamma", "0.9", "--out", "new/grid.png")
+    assert " 90.00 100.00   0.00\n 81.00  90.00 100.00" in printed and "> > ." in printed
+    assert imageio.imread(tmp_path / "new/grid.png").shape == (400, 600, 3)
+    assert "is worth 12." in command("solve", "ThreePolicies", "--gamma", "1", "--q", "--out", "graph.png")
+
+
+def test_a_map_file_and_a_fraction_can_be_set(command, tmp_path):
+    (tmp_path / "my_maze.txt").write_text("SFFF\nFHFH\nFFFH\nHFFG\n")
+    settings = ("layout=my_maze.txt", "slip=2/3", "move_reward=0", "goal_reward=1", "hole_reward=0")
+    assert "worth 0.823529" in command("solve", "GridWorld", "--gamma", "1", *(f"--set={s}" for s in settings))
+
+
+@pytest.mark.parametrize(
+    ("words", "hint"),
+    [
+        ("demo Clif-v0", "did you mean 'Cliff-v0'"),
+        ("solve Cliff --set slipp=0.1", "did you mean 'slip'"),
+        ("solve Cliff --set slip=2", "from 0 to 1"),
+        ("solve Cliff --set slip", "name=value"),
+        ("solve Cliff --gama 1", "--gamma"),
+        ("solve CartPole", "has no P"),
+        ("solve RewardGrid --gamma 1", "diverge"),
+        ("solve GridWorld --set layout=[bold]none.txt", "no map file '[bold]none.txt'"),
+        ("slove Cliff", "solve"),
+        ("play", "Missing argument"),
+    ],
+)
+def test_a_mistake_gives_one_line(command, words, hint):
+    printed = command(*words.split(), status=2)
+    assert hint in printed and printed.count("\n") == 1
+
+
+def overlaid(**arrays):
+    """The reward grid's middle cell, 70 pixels a side."""
+    env = gymnasium.make("rl_envs/RewardGrid-v0", render_mode="rgb_array", width=210, height=210)
+    env.reset()
+    env.unwrapped.overlay(**arrays)
+    return env.render()[70:140, 70:140].astype(int)
+
+
+@pytest.mark.parametrize(("action", "side"), list(enumerate([(0, 1), (0, -1), (-1, 0), (1, 0)])))
+def test_overlays_follow_the_worlds_own_action_order(action, side):
+    ink = np.argwhere(np.abs(overlaid(policy=[action] * 9) - palette.INK).sum(axis=2) < 30) - 34.5
+    assert np.sign(ink.mean(axis=0).round()).tolist() == list(side)  # An arrow's head is its heavy end.
+    light = np.argwhere(overlaid(q=np.eye(4)[[action] * 9])[..., 0] == 255) - 34.5
+    assert (light.mean(axis=0) / 23).round().tolist() == list(side)
+
+
+def test_higher_values_are_lighter_and_bad_arrays_are_refused():
+    shades = [overlaid(values=np.roll(np.arange(9), 4 - rank).reshape(3, 3))[8, 8].sum() for rank in range(9)]
+    assert shades == sorted(shades) and len(set(shades)) == 9
+    for arrays in ({"values": np.zeros(8)}, {"policy": [4] * 9}, {"q": np.full((9, 4), np.nan)}):
+        with pytest.raises(ValueError, match=f"{next(iter(arrays))} must"):
+            overlaid(**arrays)

@@ -1,0 +1,105 @@
+"""Stable-Baselines3, TorchRL and Tianshou, with the real libraries. `make test-all` runs these."""
+
+import re
+import warnings
+from pathlib import Path
+
+import gymnasium
+import imageio.v3 as imageio
+import numpy as np
+import pytest
+from conftest import AVAILABLE, NO_DISPLAY, run
+
+from rl_envs.testing.tools import assert_same
+
+pytestmark = pytest.mark.libraries
+every_id = pytest.mark.parametrize("id", [entry.id for entry in AVAILABLE])
+EXAMPLES = Path(__file__).parent.parent / "examples"
+
+
+@every_id
+def test_stable_baselines_checker(id):
+    from stable_baselines3.common.env_checker import check_env
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        check_env(gymnasium.make(id))
+
+
+@every_id
+@pytest.mark.parametrize("mode", [None, "SameStep", "Disabled"])
+def test_torchrl_checker(id, mode):
+    from torchrl.envs import GymEnv, GymWrapper
+    from torchrl.envs.utils import check_env_specs
+
+    env = GymWrapper(gymnasium.make_vec(id, 3, autoreset_mode=mode)) if mode else GymEnv(id)
+    check_env_specs(env, break_when_any_done=False)
+
+
+@every_id
+def test_the_adapter_equals_dummy_vec_env(id):
+    from stable_baselines3.common.env_util import make_vec_env as make_dummy
+
+    from rl_envs.sb3 import make_vec_env
+
+    ours = make_vec_env(id, 5, seed=3, max_episode_steps=25)
+    theirs = make_dummy(lambda: gymnasium.make(id, max_episode_steps=25), 5, seed=3)
+    ours.action_space.seed(0)
+    for step in range(120):
+        if step % 70 == 0:
+            assert_same(ours.reset(), theirs.reset(), "reset")
+        actions = np.array([ours.action_space.sample() for _ in range(5)])
+        results = ours.step(actions), theirs.step(actions)
+        for info in (*results[0][3], *results[1][3]):
+            info.get("episode", {}).pop("t", None)
+        assert_same(*results, f"step {step}")
+        assert_same(ours.reset_infos, theirs.reset_infos, "reset_infos")
+
+
+def test_each_lane_takes_its_own_reset_options():
+    from rl_envs.sb3 import make_vec_env
+
+    env = make_vec_env("Cliff-v0", 3)
+    env.set_options([{"start": (0, 1)}, {}, {"start": 5}])
+    assert env.reset().tolist() == [1, 36, 5] and env.reset().tolist() == [36] * 3
+
+
+def test_normalising_evaluating_and_recording(tmp_path):
+    from stable_baselines3 import PPO
+    from stable_baselines3.common.callbacks import EvalCallback
+    from stable_baselines3.common.vec_env import VecNormalize, VecVideoRecorder
+
+    from rl_envs.sb3 import make_vec_env
+
+    filmed = make_vec_env("RatMaze-v0", 4, seed=0, render_mode="rgb_array", size=(3, 3), width=96, height=96)
+    env = VecVideoRecorder(VecNormalize(filmed), str(tmp_path), lambda step: step == 0, video_length=20)
+    judge = EvalCallback(VecNormalize(make_vec_env("RatMaze-v0", 2, size=(3, 3))), eval_freq=64, log_path=str(tmp_path))
+    model = PPO("MlpPolicy", env.venv, n_steps=64, seed=0).learn(3000, judge)
+    assert len(model.ep_success_buffer) > 10 and np.load(tmp_path / "evaluations.npz")["successes"].size
+    env.reset()
+    for _ in range(22):
+        env.step(np.zeros(4, int))
+    env.close()
+    assert next(imageio.imiter(next(tmp_path.glob("*.mp4")))).shape == (192, 192, 3)
+
+
+def mean_return(printed):
+    return float(re.findall(r"return (\S+) ±", printed)[-1])
+
+
+def test_a_recipe_learns_saves_and_replays(tmp_path, display):
+    script = EXAMPLES / "train_sb3.py"
+    assert mean_return(run(script, "CartPole-v0", "--steps", 40_000, env=NO_DISPLAY, cwd=tmp_path).stdout) > 400
+    saved = {path.name for path in tmp_path.glob("out/*/*")}
+    assert saved == {"policy.zip", "normalisation.pkl", "curve.json", "curve.png", "policy.gif"}
+    assert float(run(script, "CartPole-v0", "--replay", env=display, cwd=tmp_path).stdout.split()[-1]) > 400
+
+
+@pytest.mark.parametrize("words", ["RatMaze", "Cliff --algo a2c", "QuadrotorFast --algo sac", "DroneOrbitFast"])
+def test_other_recipes_run(words, tmp_path):
+    assert "the expert gets" in run(EXAMPLES / "train_sb3.py", *words.split(), "--steps", 6000, "--no-gif", cwd=tmp_path).stdout
+
+
+@pytest.mark.parametrize("library", ["torchrl", "tianshou"])
+def test_the_other_libraries_train(library, tmp_path):
+    assert 8 <= mean_return(run(EXAMPLES / f"train_{library}.py", "--small", cwd=tmp_path).stdout) <= 500

@@ -1,0 +1,118 @@
+"""Real windows under Xvfb, and what happens with no display."""
+
+import subprocess
+import sys
+import time
+
+import pytest
+from conftest import AVAILABLE, NO_DISPLAY, environment, needs_pybullet, on_linux, run, run_code
+
+pytestmark = on_linux
+PYGAME_IDS = [entry.id for entry in AVAILABLE if not entry.needs_pybullet]
+
+
+def test_human_mode_with_no_display_is_a_clear_error():
+    code = f"""
+        import gymnasium
+        for id in {[entry.id for entry in AVAILABLE]}:
+            try: gymnasium.make("rl_envs:" + id, render_mode="human").reset()
+            except gymnasium.error.Error as error: print(error)
+    """
+    assert run_code(code, env=NO_DISPLAY).stdout.count("there is no display") == len(AVAILABLE)
+
+
+@pytest.mark.parametrize("driver", ["dummy", None])
+def test_the_window_shows_the_frame_and_survives_other_envs(display, driver):
+    code = f"""
+        import gymnasium, numpy as np, rl_envs.drawing, pygame
+        for id in {PYGAME_IDS}:
+            shown, other, drawn = (gymnasium.make(id, render_mode=m) for m in ("human", "human", "rgb_array"))
+            for env in (shown, other, drawn):
+                env.unwrapped.world.__dict__["frames_per_second"] = lambda: 1000
+                env.reset(seed=0)
+            other.close()
+            action = shown.action_space.sample()
+            shown.step(action), drawn.step(action)
+            print((pygame.surfarray.array3d(pygame.display.get_surface()).swapaxes(0, 1) == drawn.render()).all())
+            pygame.quit()  # As Gymnasium's own envs do when they close.
+            shown.reset(); shown.close(); shown.close()
+    """
+    assert run_code(code, env=display | {"SDL_VIDEODRIVER": driver}).stdout.split() == ["True"] * len(PYGAME_IDS)
+
+
+@needs_pybullet
+def test_pybullets_window_opens_once_at_a_time_and_quietly(display):
+    code = """
+        import gymnasium
+        first, second = (gymnasium.make(f"rl_envs:rl_envs/{name}-v0", render_mode="human") for name in ("Quadrotor", "DroneOrbit"))
+        first.reset(); first.step([0] * 4)
+        try: second.reset()
+        except gymnasium.error.Error as error: print(error)
+        first.close()
+        second.reset(); second.step([0] * 5); second.close()
+    """
+    done = run_code(code, env=display)
+    assert done.stdout.startswith("PyBullet allows one window") and done.stdout.count("\n") == 1 and not done.stderr
+
+
+class Player:
+    def __init__(self, display, *arguments):
+        self.variables = environment(display)
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        self.process = subprocess.Popen([sys.executable, "-m", "rl_envs", *arguments], env=self.variables, **pipes)
+        self.window = self.xdotool("search", "--sync", "--onlyvisible", "--name", "rl-envs").split()[0]
+        time.sleep(1)
+        self.xdotool("windowfocus", "--sync", self.window)
+
+    def xdotool(self, *words):
+        return subprocess.check_output(["xdotool", *words], env=self.variables, text=True, timeout=120)
+
+    def close_the_window(self):
+        """Sends what a window manager sends when its close button is clicked."""
+        from Xlib import X, display, protocol
+
+        server = display.Display(self.variables["DISPLAY"])
+        window, atom = server.create_resource_object("window", int(self.window)), server.intern_atom
+        data = (32, [atom("WM_DELETE_WINDOW"), X.CurrentTime, 0, 0, 0])
+        window.send_event(protocol.event.ClientMessage(window=window, client_type=atom("WM_PROTOCOLS"), data=data))
+        server.sync()
+        printed, errors = self.process.communicate(timeout=60)
+        assert (self.process.returncode, errors) == (0, "")
+        return printed
+
+
+def test_the_cliff_is_played_by_real_keys(display):
+    player = Player(display, "play", "Cliff-v0")
+    player.xdotool("key", "--delay", "30", "Right", "Up", *["Right"] * 11, "Down")
+    assert player.process.stdout.readline() == "return -113.00 in 14 steps\n"
+    player.xdotool("key", "--delay", "100", "space", "Up", *["Right"] * 11, "Down")
+    assert player.process.stdout.readline() == "return -13.00 in 13 steps\n"
+    player.close_the_window()
+
+
+def test_a_held_key_flies_the_drone_out_of_its_bound(display):
+    player = Player(display, "play", "QuadrotorFast-v0", "--set", "path=still", "--seed", "0")
+    player.xdotool("keydown", "w")
+    steps = int(player.process.stdout.readline().split()[3])
+    assert 35 < steps < 65  # 3.2 m at 1.6 m/s, after righting itself.
+    player.close_the_window()
+
+
+def test_closing_the_demos_window_ends_it(display):
+    assert "expert return" in Player(display, "demo", "RewardGrid-v0").close_the_window()
+
+
+def test_every_world_can_be_played():
+    code = f"""
+        import rl_envs, rl_envs.drawing, pygame
+        from rl_envs.cli.play import play
+        for entry in (entry for entry in rl_envs.CATALOG if entry.available):
+            keys = ["1", "up", "left", "space", "escape"]
+            pygame.event.get = lambda: [pygame.event.Event(pygame.KEYDOWN, key=pygame.key.key_code(keys.pop(0)))]
+            play(entry, {{"max_episode_steps": 1}}, 0)
+    """
+    assert run_code(code, env={"SDL_VIDEODRIVER": "dummy"}).stdout.count("in 1 steps") == len(AVAILABLE)
+
+
+def test_play_with_no_display_says_so_in_a_line():
+    assert run("-m", "rl_envs", "play", "Cliff", env=NO_DISPLAY, status=2).stderr.count("\n") == 1
