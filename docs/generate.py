@@ -1,0 +1,116 @@
+"""Fills the docs' tables from the live envs. With --pictures it also films the GIFs and draws the diagram."""
+
+import re
+import sys
+from pathlib import Path
+
+import gymnasium
+import numpy as np
+
+import rl_envs
+from rl_envs.recording import save_gif
+from rl_envs.worlds.drone.vehicle import Vehicle
+
+DOCS = Path(__file__).parent
+EPISODES = 100
+GIFS = {  # Seconds and frames a second.
+    "Cliff": (4, 5),
+    "RewardGrid": (2, 5),
+    "RatMaze": (6, 5),
+    "CartPole": (4, 10),
+    "SonarRobot": (12, 7),
+    "QuadrotorFast": (4, 10),
+    "DroneOrbitFast": (8, 7),
+    "DroneShotFast": (14, 2),
+    "ThreePolicies": (2, 2),
+    "GoalGrid": (1, 5),
+    "GreedyTrap": (2, 5),
+    "GridWorld": (4, 5),
+    "FiniteMDP": (3, 2),
+}
+
+
+def table(headings, rows):
+    return "\n".join(f"| {' | '.join(map(str, row))} |" for row in (headings, ["---"] * len(headings), *rows))
+
+
+def world_of(name):
+    return gymnasium.make(f"rl_envs/{name}-v0").unwrapped.world
+
+
+def option_table(fields):
+    def shown(value):
+        if isinstance(value, tuple) and any(not isinstance(item, int | float) for item in value) or isinstance(value, Vehicle):
+            return "see below"
+        return f"`{value:.6g}`" if isinstance(value, float) else f"`{value!r}`"
+
+    return table(("option", "default", "meaning"), [(f"`{name}`", shown(f.default), f.metadata["doc"]) for name, f in fields.items()])
+
+
+def options(name, without=None):
+    """`without` names a world whose options are listed already."""
+    known = world_of(without).declared() if without else {}
+    return option_table({key: field for key, field in world_of(name).declared().items() if field is not known.get(key)})
+
+
+def vehicle():
+    return option_table(Vehicle.declared())
+
+
+def spaces(name):
+    world = world_of(name)
+    space, names = world.observation_space(), world.actions()
+    if world.continuous_actions():
+        actions = f"Action: {len(names)} values in [−1, 1]: {', '.join(names)}."
+    else:
+        actions = f"Actions: {', '.join(f'{k} {action}' for k, action in enumerate(names))}."
+    info = f" Info: {', '.join(f'`{key}`' for key in world.info())}." if world.info() else ""
+    if not space.shape:
+        return f"Observation: a state from 0 to {space.n - 1}. {actions}{info}"
+    ends = np.cumsum([column.size for column in world.columns()])
+    rows = [
+        (f"{end - c.size}–{end - 1}" if c.size > 1 else end - 1, c.name, c.unit, f"{c.low:.5g} to {c.high:.5g}")
+        for end, c in zip(ends, world.columns(), strict=True)
+    ]
+    return f"{table(('column', 'observation', 'unit', 'bounds'), rows)}\n\n{actions}{info}"
+
+
+def returns(*names):
+    rows = []
+    for name in names:
+        env = gymnasium.make_vec(f"rl_envs/{name}-v0", EPISODES)
+        space, rng = env.action_space, np.random.RandomState(0)  # The legacy stream never changes.
+
+        def at_random(_, space=space, rng=rng):
+            return rng.uniform(-1, 1, space.shape) if len(space.shape) > 1 else rng.randint(space.nvec)
+
+        result = rl_envs.evaluate(env, at_random, EPISODES)
+        rows.append((f"`rl_envs/{name}-v0`", env.max_episode_steps or "its own", f"{result.mean:z.1f}", f"{result.expert_mean:z.1f}"))
+    return table(("id", "step limit", "random return", "expert return"), rows)
+
+
+def code(path):
+    return f"```python\n{(DOCS.parent / path).read_text('utf-8')}```"
+
+
+def filled(page):
+    """The page, with what follows each `<!-- function arguments -->` made anew."""
+    makers = {maker.__name__: maker for maker in (options, vehicle, spaces, returns, code)}
+    marks = rf"(<!-- ({'|'.join(makers)})\b(.*?) -->\n).*?(<!-- end -->)"
+    return re.sub(marks, lambda m: f"{m[1]}{makers[m[2]](*m[3].split())}\n{m[4]}", page.read_text("utf-8"), flags=re.S)
+
+
+def draw_pictures():
+    from shot_diagram import draw
+
+    draw(DOCS / "pictures/shot_geometry.png")
+    for name, (seconds, rate) in GIFS.items():
+        env = gymnasium.make(f"rl_envs/{name}-v0", render_mode="rgb_array", width=560 if name == "Cliff" else 400)
+        save_gif(env, rl_envs.expert(env), DOCS / f"pictures/{name.removesuffix('Fast')}.gif", 3, seconds, rate)
+
+
+if __name__ == "__main__":
+    for page in DOCS.rglob("*.md"):
+        page.write_text(filled(page), "utf-8")
+    if "--pictures" in sys.argv:
+        draw_pictures()

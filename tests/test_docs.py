@@ -1,0 +1,49 @@
+"""The docs' tables are current, their code runs, their links lead somewhere, and their pictures are small."""
+
+import re
+import runpy
+from pathlib import Path
+
+import pytest
+from conftest import NO_DISPLAY, needs_pybullet, run
+
+from rl_envs import CATALOG
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+
+
+@needs_pybullet
+@every_page
+def test_tables_are_current(page):
+    assert runpy.run_path(ROOT / "docs/generate.py")["filled"](page) == page.read_text("utf-8"), "run `make docs`"
+
+
+def test_every_id_has_a_page():
+    text = "".join(page.read_text("utf-8") for page in ROOT.glob("docs/worlds/*.md"))
+    assert [entry.id for entry in CATALOG if f"`{entry.id}`" not in text] == []
+
+
+def code_in(page):
+    return "\n".join(re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.S))
+
+
+@pytest.mark.parametrize(
+    "page",
+    [pytest.param(page, marks=[pytest.mark.libraries] * (page.stem == "libraries"), id=page.stem) for page in PAGES if code_in(page)],
+)
+def test_the_code_runs_and_prints_what_its_comments_say(page, tmp_path):
+    (tmp_path / "page.py").write_text(code := code_in(page), "utf-8")
+    printed = run("page.py", env=NO_DISPLAY | {"SDL_VIDEODRIVER": "dummy"}, cwd=tmp_path).stdout
+    assert [claim for claim in re.findall(r"print\(.*\)  # (.*)", code) if claim not in printed] == []
+
+
+@every_page
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!http)([^)#]+)|src=\"([^\"]+)", page.read_text("utf-8"))
+    assert [target for target in map("".join, targets) if not (page.parent / target).exists()] == []
+
+
+def test_the_pictures_are_under_five_megabytes():
+    assert 0 < sum(path.stat().st_size for path in ROOT.glob("docs/pictures/*")) < 5e6
