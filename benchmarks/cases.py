@@ -169,10 +169,17 @@ def irsim(outlines):
     import irsim
 
     lidar = {"name": "lidar2d", "range_max": 5, "angle_range": 5.2, "number": 6}
-    robot = {"kinematics": {"name": "diff"}, "shape": {"name": "circle", "radius": 0.25}, "state": [1, 2, 0], "sensors": [lidar]}
+    robot = {
+        "kinematics": {"name": "diff"},
+        "shape": {"name": "circle", "radius": 0.25},
+        "state": [1, 2, 0],
+        "sensors": [lidar],
+    }
     walls = [{"shape": {"name": "linestring", "vertices": [*ring, ring[0]]}, "state": [0, 0, 0]} for ring in outlines]
     with tempfile.TemporaryDirectory() as folder:
-        (path := Path(folder, "room.yaml")).write_text(json.dumps({"world": {"width": 8, "height": 6}, "robot": [robot], "obstacle": walls}))
+        (path := Path(folder, "room.yaml")).write_text(
+            json.dumps({"world": {"width": 8, "height": 6}, "robot": [robot], "obstacle": walls})
+        )
         env = irsim.make(str(path), display=False, disable_all_plot=True, log_level="ERROR")
     moves = np.array([[1, 0], [-1, 0], [0, 1], [0, -1.0]])
     actions = itertools.cycle(moves[np.random.default_rng(0).integers(4, size=1000), :, None])
@@ -229,6 +236,10 @@ def first_step_seconds(id, cold=False):
     with tempfile.TemporaryDirectory() as empty:
         for _ in range(1 if cold else 3):
             began = time.perf_counter()
-            subprocess.run([sys.executable, "-c", code], check=True, env=os.environ | ({"NUMBA_CACHE_DIR": empty} if cold else {}))
+            subprocess.run(
+                [sys.executable, "-c", code],
+                check=True,
+                env=os.environ | ({"NUMBA_CACHE_DIR": empty} if cold else {}),
+            )
             times.append(time.perf_counter() - began)
     return [min(times)]

@@ -24,10 +24,14 @@ def table(headings, rows):
 def machine():
     cpu = re.search(r"model name\s*: (.*)", info.read_text()) if (info := Path("/proc/cpuinfo")).exists() else None
     packages = ", ".join(f"{name} {version(name)}" for name in ("gymnasium", "numpy", "numba"))
-    return f"{os.cpu_count()} cores of {cpu[1] if cpu else platform.processor()}; Python {platform.python_version()}, {packages}."
+    processor = cpu[1] if cpu else platform.processor()
+    return f"{os.cpu_count()} cores of {processor}; Python {platform.python_version()}, {packages}."
 
 
 def write(page, section, text):
     """Replaces what stands between `<!-- section -->` and `<!-- end -->`."""
     path, marks = DOCS / page, rf"(<!-- {section} -->\n).*?(<!-- end -->)"
-    path.write_text(re.sub(marks, lambda m: f"{m[1]}{text}\n{m[2]}", path.read_text("utf-8"), count=1, flags=re.S), "utf-8")
+    path.write_text(
+        re.sub(marks, lambda m: f"{m[1]}{text}\n{m[2]}", path.read_text("utf-8"), count=1, flags=re.S),
+        "utf-8",
+    )

@@ -52,34 +52,97 @@ def comparisons():
     for name, id in (("Cliff", "CliffWalking-v1"), ("CartPole", "CartPole-v1")):
         yield f"{name}, `make`", 4, ours("single", name), gymnasiums("single", id)
         yield f"{name}, reset", 2, ours("resets", name), gymnasiums("resets", id)
-    yield "GridWorld, `make`, slippery", 2, ours("single", "GridWorld", slip=2 / 3), gymnasiums("single", "FrozenLake8x8-v1")
+    yield (
+        "GridWorld, `make`, slippery",
+        2,
+        ours("single", "GridWorld", slip=2 / 3),
+        gymnasiums("single", "FrozenLake8x8-v1"),
+    )
     for lanes in LANES:
         numpy_cart_pole = gymnasiums("batch", "CartPole-v1", lanes=lanes)
         if lanes > 1:
-            yield f"CartPole, {lanes:,} lanes, one thread", 8, ours("batch", "CartPole", lanes=lanes, num_threads=1), numpy_cart_pole
-        yield f"CartPole, {lanes:,} lanes", 2, ours("batch", "CartPole", lanes=lanes), numpy_cart_pole, *others(lanes, "CartPole-v1", "CartPole-v1")
-    yield "CartPole, reset of 4,096 lanes", 2, ours("resets", "CartPole", lanes=4096), gymnasiums("resets", "CartPole-v1", lanes=4096)
-    yield "Cliff, 4,096 lanes, one thread, against cart-pole", 10, ours("batch", "Cliff", lanes=4096, num_threads=1), gymnasiums("batch", "CartPole-v1", lanes=4096)
+            yield (
+                f"CartPole, {lanes:,} lanes, one thread",
+                8,
+                ours("batch", "CartPole", lanes=lanes, num_threads=1),
+                numpy_cart_pole,
+            )
+        yield (
+            f"CartPole, {lanes:,} lanes",
+            2,
+            ours("batch", "CartPole", lanes=lanes),
+            numpy_cart_pole,
+            *others(lanes, "CartPole-v1", "CartPole-v1"),
+        )
+    yield (
+        "CartPole, reset of 4,096 lanes",
+        2,
+        ours("resets", "CartPole", lanes=4096),
+        gymnasiums("resets", "CartPole-v1", lanes=4096),
+    )
+    yield (
+        "Cliff, 4,096 lanes, one thread, against cart-pole",
+        10,
+        ours("batch", "Cliff", lanes=4096, num_threads=1),
+        gymnasiums("batch", "CartPole-v1", lanes=4096),
+    )
     for lanes in LANES:
         sync = [gymnasiums("batch", "CliffWalking-v1", lanes=lanes)] * (lanes <= 16)
-        yield f"Cliff, {lanes:,} lanes (gymnax: four rooms)", 2, ours("batch", "Cliff", lanes=lanes), *sync, *others(lanes, "CliffWalking-v0", "FourRooms-misc")
+        yield (
+            f"Cliff, {lanes:,} lanes (gymnax: four rooms)",
+            2,
+            ours("batch", "Cliff", lanes=lanes),
+            *sync,
+            *others(lanes, "CliffWalking-v0", "FourRooms-misc"),
+        )
     for mode in ("SameStep", "Disabled"):
-        sync = gymnasiums("batch", "CartPole-v1", lanes=256, vectorization_mode="sync", vector_kwargs={"autoreset_mode": "SameStep"})
-        yield f"CartPole, 256 lanes, {mode}", 2, ours("batch", "CartPole", lanes=256, autoreset_mode=mode), sync, *others(256, gymnax="CartPole-v1")
+        sync = gymnasiums(
+            "batch",
+            "CartPole-v1",
+            lanes=256,
+            vectorization_mode="sync",
+            vector_kwargs={"autoreset_mode": "SameStep"},
+        )
+        yield (
+            f"CartPole, 256 lanes, {mode}",
+            2,
+            ours("batch", "CartPole", lanes=256, autoreset_mode=mode),
+            sync,
+            *others(256, gymnax="CartPole-v1"),
+        )
     yield "Quadrotor, `make`", 30, ours("single", "Quadrotor", chunk=100), pyflyt("single", chunk=20)
     yield "Quadrotor, reset", 100, ours("resets", "Quadrotor"), pyflyt("resets")
     yield "QuadrotorFast, `make`", 500, ours("single", "QuadrotorFast"), pyflyt("single", chunk=20)
     for lanes, wanted in ((1, 2), (256, 2), (4096, 40)):
-        yield f"QuadrotorFast, {lanes:,} lanes", wanted, ours("batch", "QuadrotorFast", lanes=lanes), crazyflow(lanes)
+        yield (
+            f"QuadrotorFast, {lanes:,} lanes",
+            wanted,
+            ours("batch", "QuadrotorFast", lanes=lanes),
+            crazyflow(lanes),
+        )
     yield "DroneOrbit, `make`", 20, ours("single", "DroneOrbit", chunk=100), pyflyt("single", chunk=20)
     yield "DroneOrbitFast, 4,096 lanes", 15, ours("batch", "DroneOrbitFast", lanes=4096), crazyflow(4096)
     yield "SonarRobot, `make`", 100, ours("single", "SonarRobot"), irsim
     yield "SonarRobot, 4,096 lanes", 2000, ours("batch", "SonarRobot", lanes=4096), irsim
-    yield "Cliff, 768×256 frames", 3, ours("frames", "Cliff", width=768, height=256), gymnasiums("frames", "CliffWalking-v1")
+    yield (
+        "Cliff, 768×256 frames",
+        3,
+        ours("frames", "Cliff", width=768, height=256),
+        gymnasiums("frames", "CliffWalking-v1"),
+    )
     yield "CartPole, 600×400 frames", 2, ours("frames", "CartPole"), gymnasiums("frames", "CartPole-v1")
     film = {"camera": "onboard", "width": 84, "height": 84, "by_expert": True}
-    yield "DroneOrbitFast, 84×84 onboard frames", 2, ours("frames", "DroneOrbitFast", **film), ours("frames", "DroneOrbit", "PyBullet twin", **film)
-    yield "CartPole, Stable-Baselines3 adapter, 256 lanes", 20, *(Side("`make_vec_env`", "sb3", {"ours": o, "lanes": 256}) for o in (True, False))
+    yield (
+        "DroneOrbitFast, 84×84 onboard frames",
+        2,
+        ours("frames", "DroneOrbitFast", **film),
+        ours("frames", "DroneOrbit", "PyBullet twin", **film),
+    )
+    yield (
+        "CartPole, Stable-Baselines3 adapter, 256 lanes",
+        20,
+        *(Side("`make_vec_env`", "sb3", {"ours": o, "lanes": 256}) for o in (True, False)),
+    )
 
 
 def scalings():
@@ -87,19 +150,48 @@ def scalings():
     for name in ("QuadrotorFast", "DroneOrbitFast", "SonarRobot"):
         one = ours("batch", name, "one thread", lanes=65536, num_threads=1)
         yield f"{name}, 65,536 lanes, two threads", 1.6, ours("batch", name, lanes=65536, num_threads=2), one
-    for name, lanes in (("CartPole", 4096), ("CartPole", 65536), ("Cliff", 65536), ("RatMaze", 4096), ("QuadrotorFast", 256), ("QuadrotorFast", 4096), ("SonarRobot", 1024)):
+    for name, lanes in (
+        ("CartPole", 4096),
+        ("CartPole", 65536),
+        ("Cliff", 65536),
+        ("RatMaze", 4096),
+        ("QuadrotorFast", 256),
+        ("QuadrotorFast", 4096),
+        ("SonarRobot", 1024),
+    ):
         one = ours("batch", name, "one thread", lanes=lanes, num_threads=1)
         yield f"{name}, {lanes:,} lanes, default threads", 0.91, ours("batch", name, lanes=lanes), one
     for name in ("CartPole", "QuadrotorFast", "SonarRobot"):
-        yield f"{name}, 40,960 lanes, one thread", 0.8, *(ours("batch", name, "4,096 lanes", lanes=n, num_threads=1) for n in (40960, 4096))
-    yield "RatMaze of 316×316, grid observation (level: 0.1)", 0.08, *(ours("single", "RatMaze", "100×100", chunk=100, size=(n, n), layout_seed=0) for n in (316, 100))
-    yield "SonarRobot among 1,200 walls", 0.33, *(Side("12 walls", "robots_among", {"side": side, "lanes": 1024}) for side in (60, 6))
+        yield (
+            f"{name}, 40,960 lanes, one thread",
+            0.8,
+            *(ours("batch", name, "4,096 lanes", lanes=n, num_threads=1) for n in (40960, 4096)),
+        )
+    yield (
+        "RatMaze of 316×316, grid observation (level: 0.1)",
+        0.08,
+        *(ours("single", "RatMaze", "100×100", chunk=100, size=(n, n), layout_seed=0) for n in (316, 100)),
+    )
+    yield (
+        "SonarRobot among 1,200 walls",
+        0.33,
+        *(Side("12 walls", "robots_among", {"side": side, "lanes": 1024}) for side in (60, 6)),
+    )
     position = {"observation": "position"}
-    yield "RatMaze of 1,000×1,000, position", 0.5, ours("on_a_large_map", "RatMaze", **position), ours("single", "RatMaze", "7×7", **position)
+    yield (
+        "RatMaze of 1,000×1,000, position",
+        0.5,
+        ours("on_a_large_map", "RatMaze", **position),
+        ours("single", "RatMaze", "7×7", **position),
+    )
 
 
 def short(rate):
-    return next(f"{rate / unit:.3g}{suffix}" for unit, suffix in ((1e9, " G"), (1e6, " M"), (1e3, " k"), (1, "")) if rate >= 0.9995 * unit or unit == 1)
+    return next(
+        f"{rate / unit:.3g}{suffix}"
+        for unit, suffix in ((1e9, " G"), (1e6, " M"), (1e3, " k"), (1, ""))
+        if rate >= 0.9995 * unit or unit == 1
+    )
 
 
 def ratio_rows(rows, wanted):
@@ -108,7 +200,13 @@ def ratio_rows(rows, wanted):
             mine, *theirs = rates(sides)
             best, name = max(zip(theirs, (side.name for side in sides[1:]), strict=True))
             ratio = f"{mine / best:,.0f}" if mine > 100 * best else f"{mine / best:.3g}"
-            yield title, short(mine), f"{name}: {short(best)}", f"{ratio}×", f"{target:,}×" + (" **missed**" * (mine < target * best))
+            yield (
+                title,
+                short(mine),
+                f"{name}: {short(best)}",
+                f"{ratio}×",
+                f"{target:,}×" + (" **missed**" * (mine < target * best)),
+            )
 
 
 def limit_rows(wanted):
@@ -116,13 +214,34 @@ def limit_rows(wanted):
         if wanted(title):
             for (what, unit, limit), figure in zip(limits, figures(case, **arguments), strict=True):
                 if limit:
-                    yield f"{title}: {what}", f"{figure:.3g} {unit}", f"{limit:,} {unit}" + " **missed**" * (figure > limit)
+                    yield (
+                        f"{title}: {what}",
+                        f"{figure:.3g} {unit}",
+                        f"{limit:,} {unit}" + " **missed**" * (figure > limit),
+                    )
 
     id = "rl_envs:rl_envs/{}-v0".format
-    yield from rows("CartPole, a million lanes", [("peak memory", "MB", 300), ("", "", 0)], "batch_memory", id=id("CartPole"), lanes=10**6)
-    yield from rows("QuadrotorFast", [("", "", 0), ("memory a lane", "B", 1000)], "batch_memory", id=id("QuadrotorFast"), lanes=500_000)
+    yield from rows(
+        "CartPole, a million lanes",
+        [("peak memory", "MB", 300), ("", "", 0)],
+        "batch_memory",
+        id=id("CartPole"),
+        lanes=10**6,
+    )
+    yield from rows(
+        "QuadrotorFast",
+        [("", "", 0), ("memory a lane", "B", 1000)],
+        "batch_memory",
+        id=id("QuadrotorFast"),
+        lanes=500_000,
+    )
     for name in ("RatMaze", "GridWorld", "SonarRobot"):
-        yield from rows(f"{name} from a 1,000×1,000 map", [("made in", "s", 2), ("peak memory", "MB", 500)], "large_map_cost", id=id(name))
+        yield from rows(
+            f"{name} from a 1,000×1,000 map",
+            [("made in", "s", 2), ("peak memory", "MB", 500)],
+            "large_map_cost",
+            id=id(name),
+        )
     yield from rows("GridWorld of 300×300, slippery", [("made and solved in", "s", 5)], "solve_seconds", side=300)
 
 
@@ -130,9 +249,15 @@ def start_rows(wanted):
     for entry in CATALOG:
         if entry.available and wanted(f"start-up of {entry.name}"):
             baseline = figures("first_step_seconds", id="CartPole-v1")[0]
-            cold, warm = (figures("first_step_seconds", id=f"rl_envs:{entry.id}", cold=cold)[0] for cold in (True, False))
+            cold, warm = (
+                figures("first_step_seconds", id=f"rl_envs:{entry.id}", cold=cold)[0] for cold in (True, False)
+            )
             late, compiling = warm - baseline, cold - warm
-            yield entry.name, f"{late:+.2f} s" + " **missed**" * (late > 1.5), f"{compiling:.1f} s" + " **missed**" * (compiling > 10)
+            yield (
+                entry.name,
+                f"{late:+.2f} s" + " **missed**" * (late > 1.5),
+                f"{compiling:.1f} s" + " **missed**" * (compiling > 10),
+            )
 
 
 def catalog_rows(wanted):
@@ -143,10 +268,21 @@ def catalog_rows(wanted):
         for options in [{}, COSTLY[name]] if name in COSTLY else [{}]:
             title = name + ", costly" * bool(options)
             if entry.available and wanted(f"catalog: {title}"):
-                cases = [("single", {"chunk": 100}), *(("batch", {"lanes": n}) if n <= most else None for n in LANES)]
+                cases = [
+                    ("single", {"chunk": 100}),
+                    *(("batch", {"lanes": n}) if n <= most else None for n in LANES),
+                ]
                 cases += [("batch", {"lanes": usual, "autoreset_mode": mode}) for mode in ("SameStep", "Disabled")]
-                cases += [("resets", {}), ("snapshots", {}), ("expert", {"lanes": usual}), ("frames", {"by_expert": True})]
-                yield title, *(short(rates([ours(c[0], name, **c[1], **options)], 3)[0]) if c else "" for c in cases)
+                cases += [
+                    ("resets", {}),
+                    ("snapshots", {}),
+                    ("expert", {"lanes": usual}),
+                    ("frames", {"by_expert": True}),
+                ]
+                yield (
+                    title,
+                    *(short(rates([ours(c[0], name, **c[1], **options)], 3)[0]) if c else "" for c in cases),
+                )
 
 
 def main():
@@ -157,7 +293,16 @@ def main():
     if args.only and args.write:
         parser.error("--write needs a whole run")
     wanted, ratios = re.compile(args.only).search, ("per second", "ours", "against", "ratio", "target")
-    interfaces = ("`make`", *(f"{n:,}" for n in LANES), "same-step", "disabled", "reset", "snapshot", "expert", "frames")
+    interfaces = (
+        "`make`",
+        *(f"{n:,}" for n in LANES),
+        "same-step",
+        "disabled",
+        "reset",
+        "snapshot",
+        "expert",
+        "frames",
+    )
     sections = {
         "machine": report.machine(),
         "peers": report.table(ratios, ratio_rows(comparisons(), wanted)),

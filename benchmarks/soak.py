@@ -1,4 +1,4 @@
-"""Steps every world for a long time, and fails on a value that is not finite or not in its space, or on growing memory."""
+"""Steps every world for long. Fails on a value that is not finite or not in its space, or on growing memory."""
 
 import argparse
 import itertools
@@ -30,18 +30,28 @@ def soak(entry, steps):
     for count, actions in zip(range(rounds), itertools.cycle(drawn)):
         observations, rewards, terminated, truncated, info = env.step(actions)
         assert ((observations >= low) & (observations <= high)).all(), f"{entry.name}: outside the space at {count}"
-        assert all(np.isfinite(values).all() for values in (rewards, *info.values())), f"{entry.name}: not finite at {count}"
+        assert all(np.isfinite(values).all() for values in (rewards, *info.values())), (
+            f"{entry.name}: not finite at {count}"
+        )
         episodes += np.count_nonzero(terminated | truncated)
         if count == rounds // 10:
             memory = psutil.Process().memory_info().rss
     growth = psutil.Process().memory_info().rss - memory
     assert growth < MOST_GROWTH, f"{entry.name}: memory grew by {growth / 1e6:.0f} MB"
-    return entry.name, f"{rounds * lanes:,}", f"{episodes:,}", f"{growth / 1e6:+z.1f} MB", f"{time.perf_counter() - began:.0f} s"
+    return (
+        entry.name,
+        f"{rounds * lanes:,}",
+        f"{episodes:,}",
+        f"{growth / 1e6:+z.1f} MB",
+        f"{time.perf_counter() - began:.0f} s",
+    )
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--steps", type=int, default=100_000_000, help="for a compiled world; a PyBullet one gets a hundredth")
+    parser.add_argument(
+        "--steps", type=int, default=100_000_000, help="for a compiled world; a PyBullet one gets a hundredth"
+    )
     args = parser.parse_args()
     rows = (soak(entry, args.steps // (100 if entry.needs_pybullet else 1)) for entry in CATALOG if entry.available)
     report.table(("id", "steps", "episodes", "memory", "time"), rows)

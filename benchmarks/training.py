@@ -21,7 +21,9 @@ from sb3_recipes import RECIPES  # noqa: E402
 from train_sb3 import load  # noqa: E402
 
 OUT, SEEDS = Path("out"), (0, 1, 2)
-RUNS = [(name, algorithm, SEEDS[:1] if algorithm == "sac" else SEEDS) for name in RECIPES for algorithm in RECIPES[name]]
+RUNS = [
+    (name, algorithm, SEEDS[:1] if algorithm == "sac" else SEEDS) for name in RECIPES for algorithm in RECIPES[name]
+]
 
 
 def folder_of(name, algorithm, seed):
@@ -29,17 +31,34 @@ def folder_of(name, algorithm, seed):
 
 
 def train(name, algorithm, seed):
-    command = [sys.executable, EXAMPLES / "train_sb3.py", name, "--algo", algorithm, "--seed", str(seed), "--no-gif"]
-    print(subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()[-2], flush=True)
+    command = [
+        sys.executable,
+        EXAMPLES / "train_sb3.py",
+        name,
+        "--algo",
+        algorithm,
+        "--seed",
+        str(seed),
+        "--no-gif",
+    ]
+    print(
+        subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()[-2],
+        flush=True,
+    )
 
 
 def score(name, algorithm, seed):
     policy, id = load(algorithm, folder_of(name, algorithm, seed)), f"rl_envs/{name}"
-    result = rl_envs.evaluate(gymnasium.make_vec(id, 1000 if name == "Quadrotor-v0" else 100), policy, 1000 if name == "Quadrotor-v0" else 100)
+    result = rl_envs.evaluate(
+        gymnasium.make_vec(id, 1000 if name == "Quadrotor-v0" else 100),
+        policy,
+        1000 if name == "Quadrotor-v0" else 100,
+    )
     note = ""
     if name == "Quadrotor-v0":
         returns, survived = fly_the_starts(id, policy)
-        note = f"survives {np.mean(result.lengths == 250):.1%}; the study's starts: {survived.sum()} of 216, {returns.mean():.1f}"
+        note = f"survives {np.mean(result.lengths == 250):.1%}; "
+        note += f"the study's starts: {survived.sum()} of 216, return {returns.mean():.1f}"
     return f"{result.mean:z.2f}", f"{result.expert_mean:z.2f}", note
 
 
@@ -58,7 +77,18 @@ def main():
         for seed in seeds:
             curve = json.loads((folder_of(name, algorithm, seed) / "curve.json").read_text())
             mean, expert, note = score(name, algorithm, seed)
-            rows.append((name, algorithm.upper(), seed, f"{curve[-1]['steps']:,}", f"{curve[-1]['seconds']:.0f} s", mean, expert, note))
+            rows.append(
+                (
+                    name,
+                    algorithm.upper(),
+                    seed,
+                    f"{curve[-1]['steps']:,}",
+                    f"{curve[-1]['seconds']:.0f} s",
+                    mean,
+                    expert,
+                    note,
+                )
+            )
             panel.plot([point["steps"] / 1000 for point in curve], [point["return"] for point in curve])
         panel.axhline(float(expert), color="grey", linestyle="--")
         panel.set(title=f"{name}, {algorithm.upper()}", xlabel="thousand steps", ylabel="return")

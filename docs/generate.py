@@ -40,11 +40,16 @@ def world_of(name):
 
 def option_table(fields):
     def shown(value):
-        if isinstance(value, tuple) and any(not isinstance(item, int | float) for item in value) or isinstance(value, Vehicle):
+        if (isinstance(value, tuple) and any(not isinstance(item, int | float) for item in value)) or isinstance(
+            value, Vehicle
+        ):
             return "see below"
         return f"`{value:.6g}`" if isinstance(value, float) else f"`{value!r}`"
 
-    return table(("option", "default", "meaning"), [(f"`{name}`", shown(f.default), f.metadata["doc"]) for name, f in fields.items()])
+    return table(
+        ("option", "default", "meaning"),
+        [(f"`{name}`", shown(f.default), f.metadata["doc"]) for name, f in fields.items()],
+    )
 
 
 def options(name, without=None):
@@ -69,7 +74,12 @@ def spaces(name):
         return f"Observation: a state from 0 to {space.n - 1}. {actions}{info}"
     ends = np.cumsum([column.size for column in world.columns()])
     rows = [
-        (f"{end - c.size}–{end - 1}" if c.size > 1 else end - 1, c.name, c.unit, f"{c.low:.5g} to {c.high:.5g}")
+        (
+            f"{end - c.size}–{end - 1}" if c.size > 1 else end - 1,
+            c.name,
+            c.unit,
+            f"{c.low:.5g} to {c.high:.5g}",
+        )
         for end, c in zip(ends, world.columns(), strict=True)
     ]
     return f"{table(('column', 'observation', 'unit', 'bounds'), rows)}\n\n{actions}{info}"
@@ -85,7 +95,14 @@ def returns(*names):
             return rng.uniform(-1, 1, space.shape) if len(space.shape) > 1 else rng.randint(space.nvec)
 
         result = rl_envs.evaluate(env, at_random, EPISODES)
-        rows.append((f"`rl_envs/{name}-v0`", env.max_episode_steps or "its own", f"{result.mean:z.1f}", f"{result.expert_mean:z.1f}"))
+        rows.append(
+            (
+                f"`rl_envs/{name}-v0`",
+                env.max_episode_steps or "its own",
+                f"{result.mean:z.1f}",
+                f"{result.expert_mean:z.1f}",
+            )
+        )
     return table(("id", "step limit", "random return", "expert return"), rows)
 
 

@@ -7,7 +7,12 @@ BLUE, ORANGE, RED, GREY = "#0072B2", "#E69F00", "#D55E00", "#777777"
 
 
 def arrow(axes, start, end, label, colour, offset=0j):
-    axes.annotate("", (end.real, end.imag), (start.real, start.imag), arrowprops={"arrowstyle": "-|>", "color": colour, "lw": 1.6})
+    axes.annotate(
+        "",
+        (end.real, end.imag),
+        (start.real, start.imag),
+        arrowprops={"arrowstyle": "-|>", "color": colour, "lw": 1.6},
+    )
     text(axes, end + offset, label, colour)
 
 
@@ -72,5 +77,9 @@ def draw(path):
         axes.axis("off")
     errors = np.linspace(0, 5, 200)
     reward.plot(errors, 1 / (1 + errors**2), c=BLUE)
-    reward.set(title="Reward = position term × framing term", xlabel="error, in units of 1 m or of 10°", ylabel="each term")
+    reward.set(
+        title="Reward = position term × framing term",
+        xlabel="error, in units of 1 m or of 10°",
+        ylabel="each term",
+    )
     figure.savefig(path, dpi=90)

@@ -15,7 +15,9 @@ RUNS = 2 if "--small" in sys.argv else 100
 
 env = gymnasium.make("rl_envs/Cliff-v0")
 shown = gymnasium.make("rl_envs/Cliff-v0", render_mode="rgb_array", max_episode_steps=50)
-figure, panels = plt.subplot_mosaic([["curves", "SARSA"], ["curves", "Q-learning"]], figsize=(13, 6), layout="constrained")
+figure, panels = plt.subplot_mosaic(
+    [["curves", "SARSA"], ["curves", "Q-learning"]], figsize=(13, 6), layout="constrained"
+)
 for name, learn in {"SARSA": sarsa, "Q-learning": q_learning}.items():
     runs = [learn(env, 500, alpha=0.5, gamma=1, epsilon=0.1, seed=seed) for seed in track(range(RUNS), name)]
     curve = np.mean([run.returns for run in runs], axis=0)

@@ -15,7 +15,12 @@ STEPS = 20 if "--small" in sys.argv else 400
 RADIUS, OMEGA, FRAME_RATE = 6.0, 0.4, 20
 
 env = gymnasium.make(
-    "rl_envs/DroneOrbitFast-v0", radius=RADIUS, angular_speed=OMEGA, camera="onboard", render_mode="rgb_array", width=400
+    "rl_envs/DroneOrbitFast-v0",
+    radius=RADIUS,
+    angular_speed=OMEGA,
+    camera="onboard",
+    render_mode="rgb_array",
+    width=400,
 )
 pilot = rl_envs.expert(env)
 observation, info = env.reset(seed=0)
@@ -26,7 +31,9 @@ for _ in track(range(STEPS), "filming"):
     film.append(env.render())
 
 # Points on the ground as complex numbers, so that turning is multiplying.
-flown, subject = (np.array([complex(*info[key][:2]) for info in infos]) for key in ("drone_position", "target_position"))
+flown, subject = (
+    np.array([complex(*info[key][:2]) for info in infos]) for key in ("drone_position", "target_position")
+)
 heading = np.exp(1j * np.array([info["target_heading"] for info in infos]))
 theta_0 = np.angle((flown[0] - subject[0]) / heading[0])
 wanted = subject + heading * RADIUS * np.exp(1j * (np.arange(STEPS + 1) * OMEGA / FRAME_RATE + theta_0))

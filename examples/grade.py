@@ -24,7 +24,9 @@ SAMPLES = {
 id, *files = [word for word in sys.argv[1:] if word != "--small"] or ["rl_envs/CartPole-v0"]
 policies = {file: runpy.run_path(file)["policy"] for file in files} or SAMPLES
 env = gymnasium.make(id)
-results = {name: rl_envs.evaluate(env, policy, episodes=100, seed=0) for name, policy in track(policies.items(), "grading")}
+results = {
+    name: rl_envs.evaluate(env, policy, episodes=100, seed=0) for name, policy in track(policies.items(), "grading")
+}
 for name, result in results.items():
     print(f"{name}: {result}")
 

@@ -12,7 +12,7 @@ RUNS, UPDATES = (2, 5) if "--small" in sys.argv else (10, 120)
 EPISODES, GAMMA, RATE = 8, 0.99, 0.01  # Episodes for each update.
 SCALE = np.array([1.0, 1.0, 10.0, 1.0])  # Brings the four numbers to a like size.
 
-env = gymnasium.make_vec("rl_envs/CartPole-v0", EPISODES)
+env = gymnasium.make_vec("rl_envs:rl_envs/CartPole-v0", EPISODES)
 
 
 def play(weights, rng):

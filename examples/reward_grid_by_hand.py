@@ -23,7 +23,8 @@ for steps, panel in enumerate(panels.flat):
         learned = q_learning(env, initial=TABLE, alpha=0.5, gamma=1, epsilon=0, max_steps=steps, record=True)
         q, update = learned.q, learned.updates[-1]
         move = env.unwrapped.action_names[update.action]
-        title = f"Q({update.state}, {move}) ← {update.before:g} + 0.5 × ({update.target:g} − {update.before:g}) = {update.after:g}"
+        formula = f"{update.before:g} + 0.5 × ({update.target:g} − {update.before:g})"
+        title = f"Q({update.state}, {move}) ← {formula} = {update.after:g}"
     print(f"step {steps}: {title}")
     env.unwrapped.overlay(q=q)
     panel.imshow(env.render())

@@ -29,7 +29,9 @@ def bands(readings):
 
 
 def robot(**options):
-    return TransformObservation(gymnasium.make("rl_envs/SonarRobot-v0", **options), bands, gymnasium.spaces.Discrete(3**5))
+    return TransformObservation(
+        gymnasium.make("rl_envs/SonarRobot-v0", **options), bands, gymnasium.spaces.Discrete(3**5)
+    )
 
 
 figure, (curves, *rooms) = plt.subplots(1, 3, figsize=(16, 4.6), layout="constrained")

@@ -7,7 +7,11 @@ import matplotlib.pyplot as plt
 
 from rl_envs.tabular import evaluate_policy
 
-POLICIES = {"0 → 1 → 3 → 5": [0, 0, 0, 0, 0, 0], "0 → 1 → 4 → 5": [0, 1, 0, 0, 0, 0], "0 → 2 → 4 → 5": [1, 0, 0, 0, 0, 0]}
+POLICIES = {
+    "0 → 1 → 3 → 5": [0, 0, 0, 0, 0, 0],
+    "0 → 1 → 4 → 5": [0, 1, 0, 0, 0, 0],
+    "0 → 2 → 4 → 5": [1, 0, 0, 0, 0, 0],
+}
 
 env = gymnasium.make("rl_envs/ThreePolicies-v0", render_mode="rgb_array")
 figure, panels = plt.subplots(1, 3, figsize=(18, 4.3), layout="constrained")

@@ -27,13 +27,25 @@ config = (
         num_envs_per_env_runner=args.lanes,
         gym_env_vectorize_mode="vector_entry_point",
     )
-    .training(train_batch_size_per_learner=4096, minibatch_size=256, num_epochs=5, lr=1e-3, gamma=0.98, lambda_=0.9, vf_clip_param=1e3, vf_loss_coeff=0.01)
+    .training(
+        train_batch_size_per_learner=4096,
+        minibatch_size=256,
+        num_epochs=5,
+        lr=1e-3,
+        gamma=0.98,
+        lambda_=0.9,
+        vf_clip_param=1e3,
+        vf_loss_coeff=0.01,
+    )
     .debugging(seed=0)
 )
 algorithm = config.build_algo()
 for iteration in range(args.iterations):
     result = algorithm.train()["env_runners"]
-    print(f"iteration {iteration}: mean return {result.get('episode_return_mean', float('nan')):.1f}", flush=True)
+    print(
+        f"iteration {iteration}: mean return {result.get('episode_return_mean', float('nan')):.1f}",
+        flush=True,
+    )
 
 
 def report(runner):

@@ -28,7 +28,13 @@ training.seed(0)
 testing.seed(100)
 network = Net(state_shape=4, action_shape=2, hidden_sizes=[128, 128])
 policy = DiscreteQLearningPolicy(model=network, action_space=make().action_space, eps_training=0.1)
-dqn = DQN(policy=policy, optim=AdamOptimizerFactory(lr=1e-3), gamma=0.98, n_step_return_horizon=3, target_update_freq=100)
+dqn = DQN(
+    policy=policy,
+    optim=AdamOptimizerFactory(lr=1e-3),
+    gamma=0.98,
+    n_step_return_horizon=3,
+    target_update_freq=100,
+)
 dqn.run_training(
     OffPolicyTrainerParams(
         training_collector=Collector(dqn, training, VectorReplayBuffer(20_000, 10), exploration_noise=True),

@@ -11,7 +11,11 @@ import pytest
 from rl_envs import CATALOG
 
 hypothesis.settings.register_profile(
-    "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(hypothesis.HealthCheck)
+    "quick",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(hypothesis.HealthCheck),
 )
 hypothesis.settings.load_profile("quick")
 

@@ -52,7 +52,11 @@ def test_a_slippery_cliff_has_gymnasiums_table_and_samples_it():
 
 
 def test_cliff_options():
-    assert [best_return("Cliff"), best_return("Cliff", goal_reward=0), best_return("Cliff", shape=(2, 3))] == [-13, -12, -4]
+    assert [
+        best_return("Cliff"),
+        best_return("Cliff", goal_reward=0),
+        best_return("Cliff", shape=(2, 3)),
+    ] == [-13, -12, -4]
     env = gymnasium.make("rl_envs/Cliff-v0", cliff_ends_episode=True, render_mode="ansi")
     env.reset()
     assert env.render().splitlines()[-1] == "@ C C C C C C C C C C G"
@@ -119,7 +123,11 @@ def test_a_layout_seed_fixes_the_maze():
 
 @pytest.mark.parametrize(
     ("options", "why"),
-    [({}, "observation='position'"), ({"observation": "position"}, "revisit_reward"), ({"size": (5, 5)}, "new maze")],
+    [
+        ({}, "observation='position'"),
+        ({"observation": "position"}, "revisit_reward"),
+        ({"size": (5, 5)}, "new maze"),
+    ],
 )
 def test_a_maze_says_why_it_has_no_table(options, why):
     with pytest.raises(AttributeError, match=why):
@@ -156,7 +164,10 @@ def test_cart_pole_starts_and_continuous_force():
     starts = gymnasium.make_vec("rl_envs/CartPole-v0", 20_000).reset(seed=0)[0]
     assert np.abs(starts).max() <= 0.05
     np.testing.assert_allclose(np.cov(starts.T), np.eye(4) * 0.05**2 / 3, atol=3e-5)
-    half, smooth = gymnasium.make("rl_envs/CartPole-v0", force=5), gymnasium.make("rl_envs/CartPole-v0", continuous=True)
+    half, smooth = (
+        gymnasium.make("rl_envs/CartPole-v0", force=5),
+        gymnasium.make("rl_envs/CartPole-v0", continuous=True),
+    )
     assert half.reset(seed=0)[0].tolist() == smooth.reset(seed=0)[0].tolist()
     assert half.step(0)[0].tolist() == smooth.step([-0.5])[0].tolist()
     assert best_return("CartPole") == best_return("CartPole", continuous=True) == 500

@@ -30,7 +30,10 @@ def test_the_expert_beats_chance_on_one_env_and_on_any_batch(id, options):
     alone = rl_envs.evaluate(single, rl_envs.expert(single), episodes=5, seed=4)
     assert alone.mean == pytest.approx(alone.expert_mean)
     batches = [gymnasium.make_vec(id, 3, "sync", max_episode_steps=60, **options)]
-    batches += [gymnasium.make_vec(id, 3, autoreset_mode=m, max_episode_steps=60, **options) for m in gymnasium.vector.AutoresetMode]
+    batches += [
+        gymnasium.make_vec(id, 3, autoreset_mode=m, max_episode_steps=60, **options)
+        for m in gymnasium.vector.AutoresetMode
+    ]
     for batch in batches:
         together = rl_envs.evaluate(batch, rl_envs.expert(batch), episodes=5, seed=4)
         assert together.returns == pytest.approx(alone.returns)
@@ -52,7 +55,9 @@ def test_options_reach_async_workers(id, options):
 @pytest.mark.parametrize("name", ["CartPole", "SonarRobot", "QuadrotorFast", "DroneOrbitFast"])
 def test_lanes_episodes_and_unseeded_envs_start_differently(name):
     env, other = (gymnasium.make_vec(f"rl_envs/{name}-v0", 50) for _ in range(2))
-    starts = np.vstack([other.reset()[0], env.reset()[0], env.reset(seed=0)[0], env.reset()[0], env.reset(seed=2**80)[0]])
+    starts = np.vstack(
+        [other.reset()[0], env.reset()[0], env.reset(seed=0)[0], env.reset()[0], env.reset(seed=2**80)[0]]
+    )
     assert len(np.unique(starts, axis=0)) == 250
 
 

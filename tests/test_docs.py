@@ -31,7 +31,11 @@ def code_in(page):
 
 @pytest.mark.parametrize(
     "page",
-    [pytest.param(page, marks=[pytest.mark.libraries] * (page.stem == "libraries"), id=page.stem) for page in PAGES if code_in(page)],
+    [
+        pytest.param(page, marks=[pytest.mark.libraries] * (page.stem == "libraries"), id=page.stem)
+        for page in PAGES
+        if code_in(page)
+    ],
 )
 def test_the_code_runs_and_prints_what_its_comments_say(page, tmp_path):
     (tmp_path / "page.py").write_text(code := code_in(page), "utf-8")

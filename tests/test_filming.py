@@ -16,7 +16,11 @@ def flight(id, lanes=1, steps=400, change=None, **options):
     """Each info field, the reward and the wanted point, by step and lane."""
     env = gymnasium.make_vec(id, lanes, max_episode_steps=None, **options)
     observations, info = env.reset(seed=0)
-    expert, rows, alive = rl_envs.expert(env), [info | {"reward": np.zeros(lanes), "alive": np.ones(lanes, bool)}], True
+    expert, rows, alive = (
+        rl_envs.expert(env),
+        [info | {"reward": np.zeros(lanes), "alive": np.ones(lanes, bool)}],
+        True,
+    )
     for _ in range(steps):
         actions = expert(observations)
         observations, rewards, terminated, _, info = env.step(change(actions, observations) if change else actions)
@@ -36,11 +40,21 @@ def rms(errors):
 
 
 @pytest.mark.parametrize("omega", [0.4, -0.3])
-@pytest.mark.parametrize("path", ["still", "line", "circle", "figure8", "wander", [(0, 0), (15, 0), (15, -30)]], ids=str)
+@pytest.mark.parametrize(
+    "path", ["still", "line", "circle", "figure8", "wander", [(0, 0), (15, 0), (15, -30)]], ids=str
+)
 def test_the_wanted_point_is_the_lectures_equation(path, omega):
     # The drone is pushed about, so that its distance to the point tests every direction.
     rng = np.random.default_rng(0)
-    log = flight(ORBIT, 4, change=lambda a, _: a + rng.normal(0, 0.2, a.shape), path=path, angular_speed=omega, radius=5, altitude=2)
+    log = flight(
+        ORBIT,
+        4,
+        change=lambda a, _: a + rng.normal(0, 0.2, a.shape),
+        path=path,
+        angular_speed=omega,
+        radius=5,
+        altitude=2,
+    )
     place = in_target_system(log)
     angle = np.arange(401)[:, None] * omega / 20 + np.arctan2(place[0, :, 1], place[0, :, 0])
     wanted = np.stack([5 * np.cos(angle), 5 * np.sin(angle), np.full_like(angle, 2)], axis=-1)
@@ -151,7 +165,10 @@ def test_the_targets_pixel_is_the_projection(id, far, pan, tilt):
     assert info["target_in_frame"]
 
 
-@pytest.mark.parametrize(("pan", "tilt", "inside"), [(0.55, 0, True), (0.56, 0, False), (0, 0.43, True), (0, 0.44, False), (3, 0, False)])
+@pytest.mark.parametrize(
+    ("pan", "tilt", "inside"),
+    [(0.55, 0, True), (0.56, 0, False), (0, 0.43, True), (0, 0.44, False), (3, 0, False)],
+)
 def test_in_frame_ends_at_the_films_edge(pan, tilt, inside):
     start = {"position": (-7, 0, 0), "pan": pan, "tilt": tilt}
     assert gymnasium.make(ORBIT, path="still").reset(options={"start": start})[1]["target_in_frame"] is inside

@@ -71,7 +71,7 @@ def test_normalising_evaluating_and_recording(tmp_path):
 
     from rl_envs.sb3 import make_vec_env
 
-    filmed = make_vec_env("RatMaze-v0", 4, seed=0, render_mode="rgb_array", size=(3, 3), width=96, height=96)
+    filmed = make_vec_env("RatMaze-v0", 4, seed=0, size=(3, 3), width=96, height=96)
     env = VecVideoRecorder(VecNormalize(filmed), str(tmp_path), lambda step: step == 0, video_length=20)
     judge = EvalCallback(VecNormalize(make_vec_env("RatMaze-v0", 2, size=(3, 3))), eval_freq=64, log_path=str(tmp_path))
     model = PPO("MlpPolicy", env.venv, n_steps=64, seed=0).learn(3000, judge)
@@ -97,7 +97,10 @@ def test_a_recipe_learns_saves_and_replays(tmp_path, display):
 
 @pytest.mark.parametrize("words", ["RatMaze", "Cliff --algo a2c", "QuadrotorFast --algo sac", "DroneOrbitFast"])
 def test_other_recipes_run(words, tmp_path):
-    assert "the expert gets" in run(EXAMPLES / "train_sb3.py", *words.split(), "--steps", 6000, "--no-gif", cwd=tmp_path).stdout
+    assert (
+        "the expert gets"
+        in run(EXAMPLES / "train_sb3.py", *words.split(), "--steps", 6000, "--no-gif", cwd=tmp_path).stdout
+    )
 
 
 @pytest.mark.parametrize("library", ["torchrl", "tianshou"])

@@ -29,7 +29,11 @@ FORMS = [
     *(written(rows, between) for rows in (ROWS, MATRIX) for between in ("", ",", ", ", ";", "\t", " ", "   ", "\xa0")),
     *(written(ROWS, end=end) for end in ("\r\n", "\r", "\n\n", "\v")),
     *(written(ROWS, ",", line) for line in ("    {}", "\t{}", "{},,", ",,{}", "{}  ")),
-    *(title + written(rows, between) for title in ("My maze\n", "Maze\n\n", "# Lab 1\n", "Exercise 2,,,\n,,,\n") for rows, between in ((ROWS, ""), (MATRIX, ","))),
+    *(
+        title + written(rows, between)
+        for title in ("My maze\n", "Maze\n\n", "# Lab 1\n", "Exercise 2,,,\n,,,\n")
+        for rows, between in ((ROWS, ""), (MATRIX, ","))
+    ),
     "\ufeff" + written(ROWS),
     written(ROWS).lower(),
     written(ROWS).replace(".", "F"),
@@ -79,7 +83,11 @@ def test_every_form_gives_the_same_world(layout, tmp_path):
 
 
 def test_start_and_goal_can_be_moved():
-    assert picture(MATRIX, start=(2, 0), goal=(0, 2)) == picture(ROWS, start=(2, 0), goal=(0, 2)) == ". . G #\n. # . .\n@ . . .\n"
+    assert (
+        picture(MATRIX, start=(2, 0), goal=(0, 2))
+        == picture(ROWS, start=(2, 0), goal=(0, 2))
+        == ". . G #\n. # . .\n@ . . .\n"
+    )
 
 
 @pytest.mark.parametrize(
@@ -154,6 +162,13 @@ def test_frozen_lake_has_gymnasiums_optimal_values(size):
 
 def test_each_kind_of_cell_pays_its_option():
     rewards = {"move_reward": 1, "goal_reward": 2, "cliff_reward": 3, "hole_reward": 4, "wall_reward": 5}
-    table = gymnasium.make("rl_envs/GridWorld-v0", layout="SH.\n..G\n#C.", cell_rewards={(0, 0): 6}, **rewards).unwrapped.P
-    assert [table[4][action][0][1:] for action in range(4)] == [(1, 4, True), (5, 2, True), (0, 3, False), (3, 1, False)]
+    table = gymnasium.make(
+        "rl_envs/GridWorld-v0", layout="SH.\n..G\n#C.", cell_rewards={(0, 0): 6}, **rewards
+    ).unwrapped.P
+    assert [table[4][action][0][1:] for action in range(4)] == [
+        (1, 4, True),
+        (5, 2, True),
+        (0, 3, False),
+        (3, 1, False),
+    ]
     assert [table[3][action][0][1:3] for action in (0, 2, 3)] == [(0, 6), (3, 5), (3, 5)]

@@ -64,7 +64,9 @@ def test_a_rule_can_be_stepped_into_without_the_compiler():
     code = """
         import sys, gymnasium
         env = gymnasium.make("rl_envs:rl_envs/CartPole-v0"); env.reset(options={"start": (1, 0, 0, 0)})
-        sys.setprofile(lambda frame, event, _: event == "call" and frame.f_code.co_name == "move" and print(frame.f_locals["s"].position))
+        def watch(frame, event, _):
+            if event == "call" and frame.f_code.co_name == "move": print(frame.f_locals["s"].position)
+        sys.setprofile(watch)
         env.step(0)
     """
     assert run_code(code, env={"NUMBA_DISABLE_JIT": 1}).stdout == "1.0\n"

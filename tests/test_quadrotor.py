@@ -19,7 +19,13 @@ MASS, INERTIA, ARM, DT = 0.43, np.array([0.00584, 0.00602, 0.01176]), 0.12465, 0
 CURVE = [1.5618e-4, 1.0395e-2, 0.13894]
 CORNERS = np.array([(1, 1), (-1, 1), (-1, -1), (1, -1)])
 HOVER = np.full(4, max(np.roots([*CURVE[:2], CURVE[2] - MASS * 9.81 / 4])) / 50 - 1)
-OTHER = {"mass": 1.2, "inertia": (0.02, 0.03, 0.04), "arm": 0.2, "thrust": (5e-4, 0.03, 0.2), "yaw_torque": 0.002}
+OTHER = {
+    "mass": 1.2,
+    "inertia": (0.02, 0.03, 0.04),
+    "arm": 0.2,
+    "thrust": (5e-4, 0.03, 0.2),
+    "yaw_torque": 0.002,
+}
 
 
 def started(id, start=None, **options):
@@ -73,11 +79,25 @@ def test_another_vehicle_with_lag_drag_and_wind_follows_the_differential_equatio
         torque = [0.2 * CORNERS[:, 1] @ forces, -0.2 * CORNERS[:, 0] @ forces, 0.002 * pwm @ [-1, 1, -1, 1]]
         push = (rotation[:, 2] * forces.sum() + 0.4 * ([1, -2, 0] - velocity)) / 1.2 - [0, 0, 5]
         turn = rotation @ np.cross(np.eye(3), spin)
-        return [*velocity, *push, *turn.flat, *((torque - np.cross(spin, inertia * spin)) / inertia), *((50 * (action + 1) - pwm) / 0.08)]
+        return [
+            *velocity,
+            *push,
+            *turn.flat,
+            *((torque - np.cross(spin, inertia * spin)) / inertia),
+            *((50 * (action + 1) - pwm) / 0.08),
+        ]
 
     rotation = Rotation.from_euler("xyz", start["rpy"]).as_matrix()
     hover = max(np.roots([5e-4, 0.03, 0.2 - 1.2 * 5 / 4]))
-    first = [0, 0, 0, *start["velocity"], *rotation.flat, *(rotation.T @ start["angular_velocity"]), *[hover] * 4]
+    first = [
+        0,
+        0,
+        0,
+        *start["velocity"],
+        *rotation.flat,
+        *(rotation.T @ start["angular_velocity"]),
+        *[hover] * 4,
+    ]
     y = solve_ivp(slopes, (0, 0.5), first, rtol=1e-9, atol=1e-9).y[:, -1]
     expected = [*y[:3], *y[6:15], *(y[6:15].reshape(3, 3) @ y[15:18]), *y[3:6]]
     np.testing.assert_allclose(fly(env, action, 10)[:18], expected, atol=3e-3)
@@ -114,12 +134,22 @@ def test_the_twins_experts_agree():
 
 
 @pytest.mark.parametrize(
-    ("id", "control"), [(FAST, "motors"), (FAST, "rates"), (FAST, "velocity"), pytest.param(BULLET, "motors", marks=needs_pybullet)]
+    ("id", "control"),
+    [
+        (FAST, "motors"),
+        (FAST, "rates"),
+        (FAST, "velocity"),
+        pytest.param(BULLET, "motors", marks=needs_pybullet),
+    ],
 )
 def test_the_expert_beats_the_study(id, control):
     returns, survived = fly_the_starts(id, rl_envs.expert(gymnasium.make(id, control=control)), control=control)
     assert len(returns) == 216 and survived.all() and returns.mean() >= 955
-    for path, figures in {"line": (3.702, 2.670), "square": (3.709, 2.726), "sinusoid": (3.752, 3.314)}.items():
+    for path, figures in {
+        "line": (3.702, 2.670),
+        "square": (3.709, 2.726),
+        "sinusoid": (3.752, 3.314),
+    }.items():
         for speed, figure in zip((0.2, 1.5), figures, strict=True):
             env = gymnasium.make_vec(id, 10, path=path, speed=speed, distance_weight=1.25, control=control)
             assert rl_envs.evaluate(env, rl_envs.expert(env), 10).mean / 250 > figure
@@ -134,7 +164,13 @@ def target_path(steps=250, **options):
 
 @pytest.mark.parametrize(
     ("path", "extent"),
-    [("line", (12.5, 0, 0)), ("square", (1.44, 1.44, 0)), ("circle", (2, 2, 0)), ("figure8", (2, 1, 0)), ("sinusoid", (2.7, 0, 2.2))],
+    [
+        ("line", (12.5, 0, 0)),
+        ("square", (1.44, 1.44, 0)),
+        ("circle", (2, 2, 0)),
+        ("figure8", (2, 1, 0)),
+        ("sinusoid", (2.7, 0, 2.2)),
+    ],
 )
 def test_paths_have_their_size_and_speed(path, extent):
     positions, velocities = target_path(path=path, speed=1.0)
@@ -195,7 +231,8 @@ def test_control_modes_do_what_they_say():
     assert env.state.spin == pytest.approx((1, -0.5, 0.8), abs=0.02)
 
 
-URDF = """<robot name="wall"><link name="wall"><inertial><mass value="1"/><inertia ixx="1" ixy="0" ixz="0" iyy="1" iyz="0" izz="1"/></inertial>
+URDF = """<robot name="wall"><link name="wall"><inertial><mass value="1"/>
+<inertia ixx="1" ixy="0" ixz="0" iyy="1" iyz="0" izz="1"/></inertial>
 <collision><geometry><box size="0.002 4 4"/></geometry></collision></link></robot>"""
 
 

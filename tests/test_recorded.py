@@ -24,7 +24,9 @@ def trajectory(id, options):
     space, rows, total, ends = env.action_space, [np.ravel(env.reset(seed=2027)[0]).tolist()], 0.0, 0
     for step in range(1, 101):
         waves = np.sin(step * step * np.arange(1, 6))
-        observation, reward, terminated, truncated, _ = env.step(0.3 * waves[: space.shape[0]] if space.shape else int(1e4 * waves[0]) % space.n)
+        observation, reward, terminated, truncated, _ = env.step(
+            0.3 * waves[: space.shape[0]] if space.shape else int(1e4 * waves[0]) % space.n
+        )
         total, ends = total + reward, ends + terminated + 100 * truncated
         if step % 10 == 0:
             rows.append([*np.ravel(observation).tolist(), total, ends])

@@ -10,7 +10,11 @@ from rl_envs.worlds.robot.floor import ROOMS
 
 ID = "rl_envs/SonarRobot-v0"
 FORWARD, BACKWARD, LEFT, RIGHT = range(4)
-ANGLES, RANGES, HALF_CONES = np.radians([30, -30, 0, 60, -60, 180]), [1, 1, 5, 5, 5, 5], np.radians([0, 0, 15, 15, 15, 15])
+ANGLES, RANGES, HALF_CONES = (
+    np.radians([30, -30, 0, 60, -60, 180]),
+    [1, 1, 5, 5, 5, 5],
+    np.radians([0, 0, 15, 15, 15, 15]),
+)
 
 
 def unit(angle):
@@ -38,7 +42,9 @@ def test_closed_forms_in_the_empty_room():
     env = gymnasium.make(ID, layout="empty")
     c30, s60 = np.cos(np.radians(30)), np.sin(np.radians(60))
     oblique = (0.8 - 0.125) / np.cos(np.radians(45))
-    assert env.reset(options={"start": (5.2, 3, 0)})[0] == pytest.approx([0.8 / c30 - 0.25] * 2 + [0.55, oblique, oblique, 4.95])
+    assert env.reset(options={"start": (5.2, 3, 0)})[0] == pytest.approx(
+        [0.8 / c30 - 0.25] * 2 + [0.55, oblique, oblique, 4.95]
+    )
     side = (3 - 0.25 * s60) / np.sin(np.radians(75))
     assert env.reset(options={"start": (0.5, 3, 0)})[0] == pytest.approx([1, 1, 5, side, side, 0.25])
 
@@ -70,7 +76,9 @@ def test_readings_equal_shapelys_on_random_rooms(count, side):
 def test_no_ray_slips_through_a_corner_and_grazing_rays_hit():
     env = gymnasium.make(ID, layout="empty", sensors=[{"kind": "ir", "angle": 0, "range": 20}])
     for x, y in np.random.default_rng(0).uniform(0.3, 5.7, (500, 2)):
-        assert env.reset(options={"start": (x, y, np.arctan2(6 - y, 6 - x))})[0] == pytest.approx(np.hypot(6 - x, 6 - y) - 0.25)
+        assert env.reset(options={"start": (x, y, np.arctan2(6 - y, 6 - x))})[0] == pytest.approx(
+            np.hypot(6 - x, 6 - y) - 0.25
+        )
     env = gymnasium.make(ID, walls=[((1, 0), (9, 0))], sensors=[{"kind": "ir", "angle": 0, "range": 20}])
     assert env.reset(options={"start": (0, 1e-6, -2e-7)})[0] == pytest.approx(4.75)
     assert env.reset(options={"start": (0, 0, 0)})[0] == pytest.approx(0.75)
@@ -81,7 +89,10 @@ def test_no_ray_slips_through_a_corner_and_grazing_rays_hit():
 def test_collisions_equal_a_swept_disc(step_length):
     rng = np.random.default_rng(1)
     segments = random_walls(rng, 120, 25)
-    env, walls = gymnasium.make(ID, walls=segments, step_length=step_length).unwrapped, shapely.multilinestrings(segments)
+    env, walls = (
+        gymnasium.make(ID, walls=segments, step_length=step_length).unwrapped,
+        shapely.multilinestrings(segments),
+    )
     env.reset(seed=0)
     collisions = 0
     for action in rng.choice(2, 1500, p=[0.9, 0.1]):
@@ -126,7 +137,10 @@ def test_turns_and_noise():
     readings, _ = env.reset(seed=0, options={"start": (3, 3, 0)})
     assert (readings[:, 2].mean(), readings[:, 2].std()) == pytest.approx((2.75, 0.05), abs=0.003)
     env.step(np.arange(3000) % 2 * LEFT)
-    moved, turned = np.array([s.x - 3 for s in env.state[::2]]), np.degrees([s.heading for s in env.state[1::2]])
+    moved, turned = (
+        np.array([s.x - 3 for s in env.state[::2]]),
+        np.degrees([s.heading for s in env.state[1::2]]),
+    )
     assert (moved.mean(), moved.std(), turned.mean(), turned.std()) == pytest.approx((0.1, 0.01, 10, 1), rel=0.06)
 
 

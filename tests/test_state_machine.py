@@ -9,7 +9,13 @@ import pytest
 from conftest import AVAILABLE
 from hypothesis import assume, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule, run_state_machine_as_test
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
 from variants import options_of
 
 from rl_envs.testing.tools import assert_same, random_actions

@@ -7,11 +7,62 @@ from scipy.optimize import linprog
 
 import rl_envs
 from rl_envs import tabular
-from rl_envs.tabular import double_q_learning, evaluate_policy, policy_iteration, q_learning, sarsa, td0, value_iteration
+from rl_envs.tabular import (
+    double_q_learning,
+    evaluate_policy,
+    policy_iteration,
+    q_learning,
+    sarsa,
+    td0,
+    value_iteration,
+)
 
 planners = pytest.mark.parametrize("plan", [value_iteration, policy_iteration])
 learners = pytest.mark.parametrize("learn", [q_learning, sarsa, double_q_learning])
-LECTURE_Q = np.reshape([4, 2, 2, 3, 4, 2, 1, 2, 2, 1, 2, 3, 2, 1, 5, 1, 3, 4, 1, 2, 2, 5, 1, 2, 4, 2, 4, 2, 1, 2, 3, 2, 2, 2, 3, 1], (9, 4)) / 10
+LECTURE_Q = (
+    np.reshape(
+        [
+            4,
+            2,
+            2,
+            3,
+            4,
+            2,
+            1,
+            2,
+            2,
+            1,
+            2,
+            3,
+            2,
+            1,
+            5,
+            1,
+            3,
+            4,
+            1,
+            2,
+            2,
+            5,
+            1,
+            2,
+            4,
+            2,
+            4,
+            2,
+            1,
+            2,
+            3,
+            2,
+            2,
+            2,
+            3,
+            1,
+        ],
+        (9, 4),
+    )
+    / 10
+)
 
 
 def make(name, **options):
@@ -33,7 +84,13 @@ def test_mitchells_values(plan):
 def test_the_lectures_five_q_learning_steps():
     env = make("RewardGrid")
     learned = q_learning(env, initial=LECTURE_Q, alpha=0.5, gamma=1, epsilon=0, max_steps=5, record=True)
-    assert [env.unwrapped.action_names[update.action] for update in learned.updates] == ["right", "right", "down", "left", "left"]
+    assert [env.unwrapped.action_names[update.action] for update in learned.updates] == [
+        "right",
+        "right",
+        "down",
+        "left",
+        "left",
+    ]
     assert [update.after for update in learned.updates] == pytest.approx([0.4, 25.35, 0.4, 0.45, -49.55])
     assert divmod(learned.updates[-1].next_state, 3) == (1, 0) and LECTURE_Q[1, 0] == 0.4
 
@@ -116,7 +173,11 @@ def test_undiscounted_planning_does_not_dawdle_and_rests_when_that_is_best(plan)
 @planners
 @pytest.mark.parametrize(
     "source",
-    [lambda: make("RewardGrid"), lambda: [[[(1, 0, -1, False)]]], lambda: make("Cliff", shape=(100, 100), move_reward=0.001)],
+    [
+        lambda: make("RewardGrid"),
+        lambda: [[[(1, 0, -1, False)]]],
+        lambda: make("Cliff", shape=(100, 100), move_reward=0.001),
+    ],
 )
 def test_divergence_is_reported(plan, source):
     with pytest.raises(tabular.DivergenceError, match="diverge"):
@@ -148,12 +209,18 @@ def test_double_q_learning_resists_the_maximisation_bias():
     """Sutton and Barto's example 6.7: going on is worth −0.1, but looks better through a maximum."""
     gamble = [(0.5, 1, 0.9, True), (0.5, 1, -1.1, True)]
     env = make("FiniteMDP", transitions=[[[(1, 1, 0, False)]] + [[(1, 0, 0, True)]] * 7, [gamble] * 8])
-    single, double = (np.mean([learn(env, 100, gamma=1, seed=s).lengths - 1 for s in range(100)]) for learn in (q_learning, double_q_learning))
+    single, double = (
+        np.mean([learn(env, 100, gamma=1, seed=s).lengths - 1 for s in range(100)])
+        for learn in (q_learning, double_q_learning)
+    )
     assert single > 2 * double
 
 
 def test_ties_break_at_random_and_tuples_are_states():
-    firsts = {q_learning(make("Cliff"), epsilon=0, max_steps=1, seed=seed, record=True).updates[0].action for seed in range(30)}
+    firsts = {
+        q_learning(make("Cliff"), epsilon=0, max_steps=1, seed=seed, record=True).updates[0].action
+        for seed in range(30)
+    }
     assert firsts == {0, 1, 2, 3}
     assert q_learning(gymnasium.make("Blackjack-v1"), 50, seed=0).q.shape == (32 * 11 * 2, 2)
     with pytest.raises(ValueError, match="discrete spaces"):
@@ -164,7 +231,10 @@ def test_ties_break_at_random_and_tuples_are_states():
     ("options", "message"),
     [
         ({"transitions": {0: {0: [(0.5, 0, 0, False)]}}}, r"P\[0\]\[0\] has probabilities that sum to 0.5"),
-        ({"transitions": [[[(1, 0, 0, False)], [(1, 7, 0, False)]]]}, r"P\[0\]\[1\] names a missing state.*7"),
+        (
+            {"transitions": [[[(1, 0, 0, False)], [(1, 7, 0, False)]]]},
+            r"P\[0\]\[1\] names a missing state.*7",
+        ),
         ({"transitions": [[[(1.5, 0, 0, False), (-0.5, 0, 0, False)]]]}, "outside 0 to 1"),
         ({"transitions": [[[(1, 0, np.nan, False)]]]}, "not finite"),
         ({"transitions": [[[(1, 0, 0)]]]}, r"P\[0\]\[0\] must be a list of"),

@@ -33,18 +33,32 @@ def test_the_window_shows_the_frame_and_survives_other_envs(display, driver):
             other.close()
             action = shown.action_space.sample()
             shown.step(action), drawn.step(action)
-            print((pygame.surfarray.array3d(pygame.display.get_surface()).swapaxes(0, 1) == drawn.render()).all())
+            screen = pygame.surfarray.array3d(pygame.display.get_surface())
+            print((screen.swapaxes(0, 1) == drawn.render()).all())
             pygame.quit()  # As Gymnasium's own envs do when they close.
             shown.reset(); shown.close(); shown.close()
     """
     assert run_code(code, env=display | {"SDL_VIDEODRIVER": driver}).stdout.split() == ["True"] * len(PYGAME_IDS)
 
 
+def test_gymnasiums_checker_passes_in_every_render_mode(display):
+    code = f"""
+        import gymnasium, warnings
+        from gymnasium.utils.env_checker import check_env
+        warnings.simplefilter("error")
+        for id in {[entry.id for entry in AVAILABLE]}:
+            check_env(gymnasium.make("rl_envs:" + id, width=160).unwrapped)
+            print("passed")
+    """
+    assert run_code(code, env=display).stdout.split() == ["passed"] * len(AVAILABLE)
+
+
 @needs_pybullet
 def test_pybullets_window_opens_once_at_a_time_and_quietly(display):
     code = """
         import gymnasium
-        first, second = (gymnasium.make(f"rl_envs:rl_envs/{name}-v0", render_mode="human") for name in ("Quadrotor", "DroneOrbit"))
+        first = gymnasium.make("rl_envs:rl_envs/Quadrotor-v0", render_mode="human")
+        second = gymnasium.make("rl_envs/DroneOrbit-v0", render_mode="human")
         first.reset(); first.step([0] * 4)
         try: second.reset()
         except gymnasium.error.Error as error: print(error)
@@ -103,13 +117,13 @@ def test_closing_the_demos_window_ends_it(display):
 
 
 def test_every_world_can_be_played():
-    code = f"""
+    code = """
         import rl_envs, rl_envs.drawing, pygame
         from rl_envs.cli.play import play
         for entry in (entry for entry in rl_envs.CATALOG if entry.available):
             keys = ["1", "up", "left", "space", "escape"]
             pygame.event.get = lambda: [pygame.event.Event(pygame.KEYDOWN, key=pygame.key.key_code(keys.pop(0)))]
-            play(entry, {{"max_episode_steps": 1}}, 0)
+            play(entry, {"max_episode_steps": 1}, 0)
     """
     assert run_code(code, env={"SDL_VIDEODRIVER": "dummy"}).stdout.count("in 1 steps") == len(AVAILABLE)
 

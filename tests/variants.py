@@ -34,7 +34,9 @@ def _values(field):
         return st.sampled_from(check.choices)
     if isinstance(check, Number) and field.default is not None:
         usual = [field.default * factor for factor in (0.5, 2)] if field.default else [0.1, 0.5]
-        return st.sampled_from([round(v) if check.whole else v for v in usual if check.low <= v <= check.high] or [field.default])
+        return st.sampled_from(
+            [round(v) if check.whole else v for v in usual if check.low <= v <= check.high] or [field.default]
+        )
     return None
 
 

@@ -14,7 +14,10 @@ Env = gymnasium.Env[Any, Any]
 
 
 def play_episode(
-    env: Env, policy: Callable[[Any], Any], seed: int | None = None, after: Callable[[int], object] | None = None
+    env: Env,
+    policy: Callable[[Any], Any],
+    seed: int | None = None,
+    after: Callable[[int], object] | None = None,
 ) -> float:
     """Returns the total reward. `after(step)` follows the reset and each step, and a true result stops play."""
     observation, _ = env.reset(seed=seed)
@@ -38,7 +41,7 @@ def save_gif(
         raise ValueError(f"a GIF needs render_mode='rgb_array', got {env.render_mode!r}")
     rate = env.metadata["render_fps"]
     every = math.ceil(rate / most_frames_per_second)
-    frames = []
+    frames: list[Any] = []
 
     def film(step: int) -> bool:
         if step % every == 0:
@@ -47,4 +50,5 @@ def save_gif(
 
     play_episode(env, policy, seed, film)
     milliseconds = [1000 * every / rate] * len(frames) + [1000]
-    imageio.imwrite(path, [*frames, env.render()], extension=".gif", duration=milliseconds, loop=0)  # type: ignore[call-overload]
+    frames.append(env.render())
+    imageio.imwrite(os.fspath(path), frames, extension=".gif", duration=milliseconds, loop=0)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import time
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -20,10 +21,7 @@ Indices = int | Iterable[int] | None
 
 
 def make_vec_env(id: str, n_envs: int = 1, seed: int | None = None, **options: Any) -> BatchVecEnv:
-    """Like Stable-Baselines3's function of this name, with the keywords of `gymnasium.make_vec`.
-
-    `render_mode="rgb_array"` is needed for `render` and `VecVideoRecorder`.
-    """
+    """Like Stable-Baselines3's function of this name, with the keywords of `gymnasium.make_vec`."""
     env = BatchVecEnv(gymnasium.make_vec(full_id(id), n_envs, autoreset_mode=AutoresetMode.SAME_STEP, **options))
     env.seed(seed)
     return env
@@ -34,7 +32,9 @@ def _by_lane(info: dict[str, Any], lanes: Any, count: int) -> list[dict[str, Any
     dicts: list[dict[str, Any]] = [{} for _ in range(count)]
     for key, values in info.items():
         if not key.startswith(("_", "final_")):
-            for lane_info, value in zip(dicts, values[lanes] if values.ndim > 1 else values[lanes].tolist(), strict=True):
+            for lane_info, value in zip(
+                dicts, values[lanes] if values.ndim > 1 else values[lanes].tolist(), strict=True
+            ):
                 lane_info[key] = value
     return dicts
 
@@ -58,7 +58,7 @@ class BatchVecEnv(VecEnv):
         self._reset_seeds()
         self._reset_options()
         self._returns[:] = self._lengths[:] = 0
-        return observations  # type: ignore[no-any-return]
+        return observations
 
     def _reset_each(self) -> tuple[Any, dict[str, Any]]:
         """With each lane's own options, from `set_options`."""
@@ -86,7 +86,11 @@ class BatchVecEnv(VecEnv):
             lanes, now = np.flatnonzero(dones), round(time.time() - self._began, 6)
             endings = _by_lane(info["final_info"], lanes, len(lanes)), _by_lane(info, lanes, len(lanes))
             for lane, last, first in zip(lanes.tolist(), *endings, strict=True):
-                last["episode"] = {"r": round(self._returns.item(lane), 6), "l": self._lengths.item(lane), "t": now}
+                last["episode"] = {
+                    "r": round(self._returns.item(lane), 6),
+                    "l": self._lengths.item(lane),
+                    "t": now,
+                }
                 last["TimeLimit.truncated"] = not terminated.item(lane)
                 last["terminal_observation"] = info["final_obs"][lane]
                 infos[lane], self.reset_infos[lane] = last, first
@@ -94,7 +98,10 @@ class BatchVecEnv(VecEnv):
         return observations, rewards.astype(np.float32), dones, infos
 
     def get_images(self) -> Sequence[Any]:
-        return self.batch.render() if self.render_mode == "rgb_array" else [None] * self.num_envs  # type: ignore[no-any-return]
+        if self.batch.render_mode is None:  # Only now, because a batch that can be drawn records its trails.
+            self.batch.render_mode = "rgb_array"
+            self.batch = copy.copy(self.batch)
+        return self.batch.render() or [None] * self.num_envs
 
     def close(self) -> None:
         self.batch.close()
@@ -103,6 +110,7 @@ class BatchVecEnv(VecEnv):
         """The lanes share their attributes, except for `state`."""
         own = {"observation_space": "single_observation_space", "action_space": "single_action_space"}
         value = getattr(self.batch, own.get(attr_name, attr_name))
+        value = value or "rgb_array" if attr_name == "render_mode" else value
         return [value[lane] if attr_name == "state" else value for lane in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: Indices = None) -> None:
@@ -111,7 +119,7 @@ class BatchVecEnv(VecEnv):
     def env_method(self, method_name: str, *args: Any, indices: Indices = None, **kwargs: Any) -> list[Any]:
         if method_name != "render":
             raise AttributeError(f"lanes have no method {method_name!r} of their own; use this env's `batch`")
-        frames = self.batch.render() or [None] * self.num_envs
+        frames = self.get_images()
         return [frames[lane] for lane in self._get_indices(indices)]
 
     def env_is_wrapped(self, wrapper_class: type, indices: Indices = None) -> list[bool]:

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 if TYPE_CHECKING:
     from rl_envs.engine.world import Policy, World
 
-AnyEnv = gymnasium.Env[Any, Any] | VectorEnv  # type: ignore[type-arg]
+AnyEnv = gymnasium.Env[Any, Any] | VectorEnv
 
 
 def _attribute(env: AnyEnv, name: str) -> Any:
@@ -126,7 +126,7 @@ def _step_limit(env: AnyEnv) -> int | None:
 def _expert_mean(world: World, episodes: int, seed: int, limit: int | None) -> float | None:
     from rl_envs.engine.vector import VectorEnv as Batch  # Here, so that importing rl_envs stays light.
 
-    lanes = min(episodes, max(1, 2**22 // math.prod(world.observation_space().shape)))
+    lanes = min(episodes, max(1, 2**22 // math.prod(world.observation_space().shape or ())))
     batch = Batch(world, lanes, max_episode_steps=limit)
     try:
         return float(np.mean([total for total, _, _ in _play(batch, expert(batch), episodes, seed, limit)]))

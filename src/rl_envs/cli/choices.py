@@ -47,7 +47,8 @@ def read_settings(settings: list[str] | None) -> dict[str, Any]:
 
 
 def make(entry: Entry, options: dict[str, Any], render_mode: str | None = None) -> Any:
+    options = {**options, "render_mode": render_mode}
     try:
-        return gymnasium.make(entry.id, **options | {"render_mode": render_mode})
+        return gymnasium.make(entry.id, **options)
     except TypeError as error:  # Gymnasium appends all the keywords to the message.
         raise ValueError(str(error).partition(" was raised from")[0]) from None

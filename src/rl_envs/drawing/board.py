@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 from typing import Any
 
@@ -45,7 +46,7 @@ class BoardView(View[W]):
     def paint_cells(self, canvas: Canvas, colours: NDArray[np.uint8], open_cells: NDArray[np.bool_]) -> None:
         """Paints a colour for each cell, and the overlay on those where the agent has a choice to make."""
         values, policy, q = self.shown
-        cells = np.flatnonzero(open_cells)
+        cells: Any = np.flatnonzero(open_cells)
         if values is not None or q is not None:
             colours[cells] = shades((values if values is not None else q.max(axis=1))[cells])  # type: ignore[union-attr]
         width, height, zoom = self.cell * self.columns, self.cell * self.rows, canvas.zoom
@@ -97,7 +98,7 @@ class BoardView(View[W]):
         """Joins the cells walked through. A jump, as after a fall, is left open."""
         cells = trail[:, 0].astype(int).tolist()
         thickness = max(1.0, 0.07 * min(self.cell, 80))
-        for a, b in {(min(pair), max(pair)) for pair in zip(cells, cells[1:], strict=False)}:
+        for a, b in {(min(pair), max(pair)) for pair in itertools.pairwise(cells)}:
             (x0, y0), (x1, y1) = self.centre(a), self.centre(b)
             if 0 < abs(x1 - x0) + abs(y1 - y0) < 1.5 * self.cell:
                 corner = x0 - thickness / 2, y0 - thickness / 2

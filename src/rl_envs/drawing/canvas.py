@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import math
 import re
 from collections.abc import Callable, Sequence
@@ -55,7 +56,7 @@ class Canvas:
         if self.zoom == 1:
             smooth_path(self.surface, colour, points, width)
             return
-        for start, end in zip(points, points[1:], strict=False):
+        for start, end in itertools.pairwise(points):
             self.line(colour, start, end, width)
         for point in points:
             self.disc(colour, point, width / 2)

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import os
+import sys
 import weakref
 
 import numpy as np
 import pygame
 from gymnasium.error import Error
 from numpy.typing import NDArray
-
 
 Frame = NDArray[np.uint8]
 
@@ -22,6 +22,8 @@ class NoDisplay(Error):
 
 
 def has_display() -> bool:
+    if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER"))):
+        return False  # Asking SDL would print an error of Wayland's.
     was_open = pygame.display.get_init()
     try:
         pygame.display.init()

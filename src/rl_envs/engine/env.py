@@ -66,7 +66,7 @@ class Env(Shell, gymnasium.Env[Any, Any]):
             super().reset(seed=int(seed))
         elif not simulation.started:
             self._lane.episodes = self.np_random.integers(2**63)
-        simulation.reset(True, start)
+        simulation.reset(None, start)
         self._running = True
         if self.render_mode == "human":
             self.render()

@@ -11,11 +11,12 @@ from rl_envs.engine.chance import advanced, noise, scramble
 from rl_envs.engine.jit import COMPILING, compile_for, rule, spliced
 from rl_envs.engine.layout import BLOCK, Array, Layout, Numbers, layout_of
 from rl_envs.engine.maths import clip, lowest_bit, unsigned
-from rl_envs.engine.records import copy_to_stack, lane_arrays, lane_reader, store_row
+from rl_envs.engine.records import copy_to_stack, lane_arrays, lane_reader, prefetch, store_row, wipe
 from rl_envs.engine.world import Phases, Rule, Rules, When
 
 # A job is a sum of these. Outside physics runs between ACT and JUDGE.
-CHECK, ACT, FORCES, ADVANCE, JUDGE, RESET = (1 << bit for bit in range(6))
+CHECK, ACT, FORCES, ADVANCE, JUDGE = (1 << bit for bit in range(5))
+RESET, MASKED, FROM_START = (1 << bit for bit in range(5, 8))  # The last two qualify the first.
 STEP = ACT | FORCES | ADVANCE | JUDGE
 
 DISCRETE, ANY_LENGTH = 0, -1
@@ -178,7 +179,7 @@ def _finish_step(b: Any, s: Any, lane: int) -> bool:
     terminated, truncated = live & s.terminated, live & (s.truncated | (s.steps >= b.step_limit))
     reward = s.reward
     s.total_reward += reward
-    s.truncated, s.ended = truncated, terminated | truncated
+    s.ended = terminated | truncated
     b.rewards[i] = reward if live else 0.0
     b.terminated[i], b.truncated[i] = terminated, truncated
     return not live
@@ -201,9 +202,11 @@ def _report_info(b: Any, block: int, begin: int, end: int) -> None:
 def build_kernel(rules: Rules, constants: Layout, axes: int, columns: int) -> Kernel:
     """`axes` and `columns` are the lengths of an action and an observation, or one of the codes above."""
     state = layout_of(rules.state)
-    state_words = state.size
+    block_words = state.size * BLOCK
     lane_at = lane_reader(state) if COMPILING else lambda b, block, place: b.lanes[block * BLOCK + place]
     local_copy = copy_to_stack if COMPILING else lambda batch: batch
+    clear = wipe if COMPILING else lambda s: s.wipe()
+    fetch = prefetch if COMPILING else lambda array, index: None
     reset, act = rules.reset, rules.act
     prepare, forces, advance, judge = (
         _over_lanes(phases, lane_at) for phases in (rules.prepare, rules.forces, rules.advance, rules.judge)
@@ -230,7 +233,11 @@ def build_kernel(rules: Rules, constants: Layout, axes: int, columns: int) -> Ke
                     s.reward = 0.0
                     act(s, b.world, action_of(b.actions, base + place))
                 prepare(b, block, begin, end)
-            for _ in range(substeps(b.world) if job & ADVANCE else (job & FORCES) // FORCES):
+            rounds = substeps(b.world) if job & ADVANCE else (job & FORCES) // FORCES
+            for substep in range(rounds):
+                if rounds > 1 and base + BLOCK < last:  # Load the next block while this one computes.
+                    for line in range(substep, block_words // 8, rounds):
+                        fetch(b.words, (block + 1) * block_words + 8 * line)
                 forces(b, block, begin, end)
                 if job & ADVANCE:
                     advance(b, block, begin, end)
@@ -241,18 +248,21 @@ def build_kernel(rules: Rules, constants: Layout, axes: int, columns: int) -> Ke
                 for place in range(begin, end):
                     had_ended = _finish_step(b, lane_at(b, block, place), base + place)
                     due = unsigned(due | unsigned(had_ended) << unsigned(place))
-            if job & RESET:
+            elif job & MASKED:
                 for place in range(begin, end):
                     due = unsigned(due | unsigned(b.reset_mask[unsigned(base + place)]) << unsigned(place))
+            elif job & RESET:
+                due = unsigned(1)
+            start = b.start[: len(b.start) if job & FROM_START else 0]
             while due:
-                place = lowest_bit(due)
+                lowest = lowest_bit(due)
                 due = unsigned(due & (due - unsigned(1)))
-                for word in range(1, state_words):
-                    b.words[unsigned(block), word, unsigned(place)] = 0
-                s = lane_at(b, block, place)
-                s.episodes = advanced(s.episodes, 1)
-                s.random = scramble(s.episodes)
-                reset(s, b.world, b.start[: len(b.start) if job & RESET else 0])
+                for place in range(lowest, lowest + 1 if job & (JUDGE | MASKED) else end):
+                    s = lane_at(b, block, place)
+                    clear(s)
+                    s.episodes = advanced(s.episodes, 1)
+                    s.random = scramble(s.episodes)
+                    reset(s, b.world, start)
 
             if job & (JUDGE | RESET):
                 for place in range(begin, end):

@@ -108,9 +108,13 @@ def kind_of(annotation: Any) -> Any:
     return None
 
 
-@functools.cache
-def layout_of(cls: type) -> Layout:
+def layout_of(cls: Any) -> Layout:
     """The annotated attributes and `derived` constants of a class that compiled code can read."""
+    return _cached_layout(cls)
+
+
+@functools.cache
+def _cached_layout(cls: Any) -> Layout:
     hints = get_type_hints(cls, include_extras=True)
     for name, member in inspect.getmembers_static(cls, lambda member: isinstance(member, derived)):
         hints[name] = get_type_hints(member.func, include_extras=True)["return"]

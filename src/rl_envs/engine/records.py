@@ -175,6 +175,32 @@ def store_row(typing: Any, rows: Any, row: Any, values: Any, low: Any, high: Any
     return types.void(rows, types.int64, values, low, high), build
 
 
+@intrinsic
+def prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """Starts to load the cache line at a flat index. Past the array's end it does nothing."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        line = builder.gep(context.make_array(array)(context, builder, args[0]).data, [args[1]])
+        byte, number = ir.IntType(8).as_pointer(), ir.IntType(32)
+        hint = builder.module.declare_intrinsic(
+            "llvm.prefetch.p0", fnty=ir.FunctionType(ir.VoidType(), [byte, *[number] * 3])
+        )
+        builder.call(hint, [builder.bitcast(line, byte), number(0), number(2), number(1)])
+
+    return types.void(array, types.int64), build
+
+
+@intrinsic
+def wipe(typing: Any, lane: Lane) -> Any:
+    """Zeroes every word of a lane but its first."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        for word in range(1, lane.layout.size):
+            builder.store(WORD(0), _at(builder, builder.extract_value(args[0], 0), word * BLOCK))
+
+    return types.void(lane), build
+
+
 def lane_reader(state: Layout) -> Any:
     """An intrinsic for `(batch, block, place) -> lane`."""
 

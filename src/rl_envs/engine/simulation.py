@@ -43,10 +43,16 @@ def _noise_levels(world: World) -> NDArray[np.float64]:
 
 class Simulation:
     def __init__(
-        self, world: World, count: int, *, step_limit: int = NEVER, threads: int | None = 1, drawn: bool = False
+        self,
+        world: World,
+        count: int,
+        *,
+        step_limit: int = NEVER,
+        threads: int | None = 1,
+        drawn: bool = False,
     ) -> None:
         self.world, self.count = world, count
-        self.observation_space = world.observation_space()
+        self.observation_space: Any = world.observation_space()
         rules, constants = world.rules(), world.constants()
         self._refuse_if_too_large(rules.state, drawn)
         self.lanes = Lanes(rules.state, count, world.array_sizes())
@@ -56,15 +62,19 @@ class Simulation:
         self._shares = Shares(count, threads)
 
         discrete = isinstance(self.observation_space, spaces.Discrete)
-        self._observations = ((count, *self.observation_space.shape), np.int64 if discrete else np.float32)
+        shape: tuple[int, ...] = self.observation_space.shape or ()
+        self._observations = ((count, *shape), np.int64 if discrete else np.float32)
         flag_words, number_words = self._plan_info()
-        self._flags, self._numbers = (kernel.FIRST_INFO_FLAG + len(flag_words), count), (len(number_words), count)
+        self._flags, self._numbers = (
+            (kernel.FIRST_INFO_FLAG + len(flag_words), count),
+            (len(number_words), count),
+        )
         self._no_numbers = None if number_words else np.empty(self._numbers)
         self._reset_mask = np.zeros(count, bool)
 
         axes = len(world.actions()) if world.continuous_actions() else kernel.DISCRETE
         fills_a_row = rules.observe.__code__.co_argcount == 3
-        columns = kernel.ANY_LENGTH if fills_a_row else sum(self.observation_space.shape)
+        columns = kernel.ANY_LENGTH if fills_a_row else sum(shape)
         layout, self.run, self._connect, self._set_start = kernel.build_kernel(
             rules, layout_of(type(constants)), axes, columns
         )
@@ -137,11 +147,16 @@ class Simulation:
         start = options.get("start")
         return _NO_START if start is None else np.array(self.world.parse_start(start), np.float64)
 
-    def reset(self, mask: NDArray[np.bool_] | bool = True, start: NDArray[np.float64] = _NO_START) -> None:
+    def reset(self, mask: NDArray[np.bool_] | None = None, start: NDArray[np.float64] = _NO_START) -> None:
         """Starts new episodes where `mask` says, and reports every lane's observation and info."""
-        self._reset_mask[:] = mask
-        self._set_start(self.batch, start)
-        self.run(self.batch, kernel.RESET, 0, self.count)
+        job = kernel.RESET
+        if mask is not None:
+            self._reset_mask[:] = mask
+            job |= kernel.MASKED
+        if start is not _NO_START:
+            self._set_start(self.batch, start)
+            job |= kernel.FROM_START
+        self.run(self.batch, job, 0, self.count)
         self.started = True
         if self.trails:
             self.trails.record()

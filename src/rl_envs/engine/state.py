@@ -56,6 +56,9 @@ class _Lane:
         self._lanes, self._index = lanes, index
         self._block, self._place = divmod(index, BLOCK)
 
+    def wipe(self) -> None:
+        self._lanes.words[self._block, 1:, self._place] = 0
+
 
 @functools.cache
 def _lane_class(layout: Layout) -> type:

@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from rl_envs.engine.layout import BLOCK
 
 _TRIAL_STEPS = 4
+_LONGEST_RUN = 64  # Blocks
 _SECONDS_WORTH_A_THREAD = 150e-6  # Waking one takes about a third of this.
 
 
@@ -29,7 +30,10 @@ def _cores() -> int:
 
 
 class Shares:
-    """Runs of whole blocks, one a thread. Unless told how many, it times the first steps and then decides."""
+    """Threads take runs of whole blocks until none is left, so a slow core does less of the work.
+
+    Unless told how many threads to use, it times the first steps and then decides.
+    """
 
     def __init__(self, lanes: int, threads: int | None) -> None:
         self._lanes = lanes
@@ -38,18 +42,26 @@ class Shares:
         self._divide(threads or 1)
 
     def _divide(self, threads: int) -> None:
-        size = math.ceil(self._lanes / BLOCK / threads) * BLOCK
+        blocks = math.ceil(self._lanes / BLOCK)
+        self._helpers = min(threads, blocks) - 1
+        size = min(math.ceil(blocks / threads), _LONGEST_RUN if self._helpers else blocks) * BLOCK
         self._runs = [(first, min(first + size, self._lanes)) for first in range(0, self._lanes, size)]
-        self.needed = len(self._runs) > 1 or self._trials > 0
+        self.needed = self._helpers > 0 or self._trials > 0
 
     def run(self, work: Callable[[int, int], object]) -> None:
-        began = time.perf_counter()
-        others = [_pool().submit(work, *run) for run in self._runs[1:]]
+        began, runs = time.perf_counter(), iter(self._runs)
+
+        def take_runs() -> None:
+            for first, end in runs:
+                work(first, end)
+
+        helpers = [_pool().submit(take_runs) for _ in range(self._helpers)]
         try:
-            work(*self._runs[0])
+            take_runs()
         finally:  # Even on Ctrl-C: they write to arrays that the caller is about to drop.
-            for other in others:
-                other.result()
+            for helper in helpers:
+                if not helper.cancel():
+                    helper.result()
         if self._trials:
             self._trials -= 1
             self._fastest = min(self._fastest, time.perf_counter() - began)

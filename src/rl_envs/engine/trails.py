@@ -24,11 +24,11 @@ class Trails:
         self.rings[np.arange(lanes.count), lanes.column("steps")[:, 0] % LENGTH] = points
 
     def restore(self, saved: bytes) -> None:
-        self.rings.flat = np.frombuffer(saved) if saved else np.nan
+        self.rings[...] = np.frombuffer(saved).reshape(self.rings.shape) if saved else np.nan
         self.record()
 
     def of(self, lane: int) -> NDArray[np.float64]:
         """This episode's points, oldest first."""
         now = self._lanes[lane].steps
         points = self.rings[lane, np.arange(max(0, now + 1 - LENGTH), now + 1) % LENGTH]
-        return points[~np.isnan(points[:, 0])]  # type: ignore[no-any-return]
+        return points[~np.isnan(points[:, 0])]

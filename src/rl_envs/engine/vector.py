@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -31,7 +32,7 @@ def _mode(value: Any) -> AutoresetMode:
     raise ValueError(f"unknown autoreset_mode {value!r}; choose from {[mode.value for mode in AutoresetMode]}")
 
 
-class VectorEnv(Shell, gymnasium.vector.VectorEnv):  # type: ignore[type-arg]
+class VectorEnv(Shell, gymnasium.vector.VectorEnv):
     def __init__(
         self,
         world: str | type[World] | World,
@@ -55,8 +56,15 @@ class VectorEnv(Shell, gymnasium.vector.VectorEnv):  # type: ignore[type-arg]
         self.metadata["autoreset_mode"] = self.autoreset_mode
         self.single_observation_space = self._simulation.observation_space
         self.single_action_space = action_space(task)
-        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
-        self.action_space = batch_space(self.single_action_space, self.num_envs)
+
+    # Made when first asked for: a large batch's bounds take nearly as much memory as its state.
+    @functools.cached_property
+    def observation_space(self) -> gymnasium.Space[Any]:  # type: ignore[override]
+        return batch_space(self.single_observation_space, self.num_envs)
+
+    @functools.cached_property
+    def action_space(self) -> gymnasium.Space[Any]:  # type: ignore[override]
+        return batch_space(self.single_action_space, self.num_envs)
 
     def _open(self) -> None:
         self._simulation = Simulation(
@@ -79,7 +87,7 @@ class VectorEnv(Shell, gymnasium.vector.VectorEnv):  # type: ignore[type-arg]
         mask = self._read_mask(options["reset_mask"]) if options and "reset_mask" in options else None
         self._seed(seed, self._every_lane if mask is None else mask)
         outputs = simulation.connect()
-        simulation.reset(True if mask is None else mask, start)
+        simulation.reset(mask, start)
         if self.render_mode == "human":
             self.render()
         return outputs.observations, self._info(outputs, mask)

@@ -19,8 +19,6 @@ class Vec3(NamedTuple):
     y: float
     z: float
 
-    __array_priority__ = -1  # Above a NumPy scalar's, so that one times a Vec3 is a Vec3.
-
     def __add__(a, b: Vec3) -> Vec3:  # type: ignore[override]
         return Vec3(a.x + b.x, a.y + b.y, a.z + b.z)
 
@@ -29,6 +27,10 @@ class Vec3(NamedTuple):
 
     def __rmul__(a, factor: float) -> Vec3:  # type: ignore[override]
         return Vec3(factor * a.x, factor * a.y, factor * a.z)
+
+
+# Above a NumPy scalar's, so that one times a Vec3 is a Vec3.
+Vec3.__array_priority__ = -1  # type: ignore[attr-defined]
 
 
 class Quaternion(NamedTuple):

@@ -69,7 +69,8 @@ class Physics(Protocol):
 
 
 class View(Protocol):
-    closed_by_user: bool
+    @property
+    def closed_by_user(self) -> bool: ...
 
     def frame(self, s: Any, trail: NDArray[np.float64]) -> Frame: ...
 
@@ -105,7 +106,7 @@ class World(Options):
 
     def observation_space(self) -> spaces.Discrete[Any] | spaces.Box:
         _, _, low, high, counts, _ = zip(*self.columns(), strict=True)
-        return spaces.Box(*(np.repeat(np.float32(bound), counts) for bound in (low, high)))
+        return spaces.Box(np.repeat(np.array(low, np.float32), counts), np.repeat(np.array(high, np.float32), counts))
 
     def actions(self) -> tuple[str, ...]:
         """A name for each discrete action, or for each axis if `continuous_actions`."""

@@ -46,14 +46,14 @@ class Chain(NamedTuple):
         weights, sources = chances.ravel()[pairs] * model.probability, pairs // model.actions
         on = (weights > 0) & ~model.terminated
         moves = sparse.csr_matrix((weights[on], (sources[on], model.next_state[on])), (model.states,) * 2)
-        rewards = np.bincount(sources, weights * model.reward, model.states)
+        rewards: Any = np.bincount(sources, weights * model.reward, model.states)
         return cls(moves, rewards, np.bincount(sources, weights * model.terminated, model.states) > 0)
 
     def steps_to(self, targets: Flags) -> Floats:
         """The fewest steps from each state to a target; infinite where there is no way."""
         if not targets.any():
             return np.full(len(targets), np.inf)
-        return dijkstra(self.moves.T, indices=np.flatnonzero(targets), unweighted=True, min_only=True)  # type: ignore[no-any-return]
+        return dijkstra(self.moves.T, indices=np.flatnonzero(targets), unweighted=True, min_only=True)
 
     def trapped_in(self, states: Flags) -> Ints:
         """Those of `states` from which the chain can neither leave them nor end."""
@@ -79,4 +79,4 @@ def heading_for_an_end(model: Model, allowed: NDArray[np.bool_], resting: Flags)
     nearest = per_action(model, np.where(model.probability > 0, after, np.inf), np.minimum)
     # Of the actions that can get nearer, the one that does so most on average.
     progress = per_action(model, model.probability * after) + 4 * model.states * (nearest >= steps[:, None])
-    return np.where(allowed, progress, np.inf).argmin(axis=1)  # type: ignore[no-any-return]
+    return np.where(allowed, progress, np.inf).argmin(axis=1)

@@ -108,7 +108,7 @@ def evaluate_policy(env: Any, policy: Any, gamma: float = 0.99) -> Floats:
     for state in np.flatnonzero(endless & (np.abs(chain.rewards) > 1e-12))[:1]:
         raise DivergenceError(state, "the policy never ends the episode and its rewards do not stop")
     system = sparse.identity(model.states) - gamma * sparse.diags(1.0 * ~endless) @ chain.moves
-    return np.atleast_1d(spsolve(system.tocsc(), chain.rewards)) + 0.0  # type: ignore[no-any-return]
+    return np.atleast_1d(spsolve(system.tocsc(), chain.rewards)) + 0.0
 
 
 def policy_iteration(env: Any, gamma: float = 0.99) -> Solution:

@@ -48,11 +48,11 @@ class Learned:
 
     @property
     def values(self) -> Floats:
-        return self.q.max(axis=1)  # type: ignore[no-any-return]
+        return self.q.max(axis=1)
 
     @property
     def policy(self) -> Ints:
-        return self.q.argmax(axis=1)  # type: ignore[no-any-return]
+        return self.q.argmax(axis=1)
 
 
 def _numbering(space: spaces.Space[Any]) -> tuple[int, Callable[[Any], int]]:
@@ -102,7 +102,7 @@ class Training:
         initial = initial[:, None] if columns == initial.ndim == 1 else initial
         if initial.shape not in ((), (self.states, columns)) or not np.isfinite(initial).all():
             raise ValueError(f"initial must be finite, with shape {self.states, columns}; got {initial.shape}")
-        return np.broadcast_to(initial, (self.states, columns)).tolist()  # type: ignore[no-any-return]
+        return np.broadcast_to(initial, (self.states, columns)).tolist()
 
     def starts(self) -> Iterator[int]:
         """The first state of each episode."""

@@ -17,7 +17,9 @@ def _compare(ours: Any, theirs: Any, steps: int) -> None:
     lanes, what = ours.num_envs, f"{ours.autoreset_mode} against Gymnasium's own"
 
     def reset(mask: Any = None, **keywords: Any) -> None:
-        results = (env.reset(options=None if mask is None else {"reset_mask": mask}, **keywords) for env in (ours, theirs))
+        results = (
+            env.reset(options=None if mask is None else {"reset_mask": mask}, **keywords) for env in (ours, theirs)
+        )
         assert_same(*results, f"reset in {what}")  # type: ignore[call-arg]
 
     reset(seed=11)

@@ -111,7 +111,15 @@ def check_a_bad_reset_changes_nothing(id: str, **options: Any) -> None:
     env: Any = gymnasium.make(id, **options).unwrapped
     env.reset(seed=0)
     snapshot = env.get_state()
-    for start in ("here", -(10**12), 10**12, np.nan, (10**12, 10**12), [np.nan] * 4, {"position": (np.inf, 0, 0)}):
+    for start in (
+        "here",
+        -(10**12),
+        10**12,
+        np.nan,
+        (10**12, 10**12),
+        [np.nan] * 4,
+        {"position": (np.inf, 0, 0)},
+    ):
         with raises(ValueError, "start"):
             env.reset(seed=1, options={"start": start})
         assert env.get_state() == snapshot, f"the refused start {start!r} changed the state"
@@ -120,7 +128,8 @@ def check_a_bad_reset_changes_nothing(id: str, **options: Any) -> None:
 def check_results_belong_to_the_caller(id: str, **options: Any) -> None:
     for make in (gymnasium.make, lambda id, **o: gymnasium.make_vec(id, 3, autoreset_mode="SameStep", **o)):
         kept, spoiled = make(id, max_episode_steps=9, **options), make(id, max_episode_steps=9, **options)
-        results, copies = [], []
+        results: list[Any] = []
+        copies = []
         for step, action in enumerate(random_actions(kept, 30)):
             restart = step == 0 or (isinstance(kept, gymnasium.Env) and any(results[-1][2:4]))
             result, other = (env.reset(seed=step) if restart else env.step(action) for env in (kept, spoiled))

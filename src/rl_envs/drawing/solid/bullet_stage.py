@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import collections
+import ctypes
 import math
-import os
 import sys
 import time
 import weakref
@@ -17,7 +17,18 @@ from gymnasium.error import Error
 
 from rl_envs.bullet import Client
 from rl_envs.drawing.solid.painter import draw_lines
-from rl_envs.drawing.solid.scene import AMBIENT, DIFFUSE, NEAR, SKY, SUN, Camera, Mesh, Scene, Solid, normal_of
+from rl_envs.drawing.solid.scene import (
+    AMBIENT,
+    DIFFUSE,
+    NEAR,
+    SKY,
+    SUN,
+    Camera,
+    Mesh,
+    Scene,
+    Solid,
+    normal_of,
+)
 from rl_envs.drawing.window import NoDisplay, has_display, surface_of
 from rl_envs.engine.vectors import Vec3
 
@@ -72,11 +83,11 @@ class BulletStage:
     def photograph(self, camera: Camera, origin: Vec3, width: int, height: int) -> Any:
         client, eye = self.client, camera.eye - origin
         view = client.computeViewMatrix(eye, eye + camera.axes.forward, camera.axes.up)
-        lens = client.computeProjectionMatrixFOV(math.degrees(2 * math.atan(1 / camera.focal_length)), width / height, NEAR, _FAR)
-        light = {"lightAmbientCoeff": AMBIENT, "lightDiffuseCoeff": DIFFUSE, "lightSpecularCoeff": 0}
-        return client.getCameraImage(
-            width, height, view, lens, SUN.tolist(), renderer=client.ER_TINY_RENDERER, **light
+        lens = client.computeProjectionMatrixFOV(
+            math.degrees(2 * math.atan(1 / camera.focal_length)), width / height, NEAR, _FAR
         )
+        light = {"lightAmbientCoeff": AMBIENT, "lightDiffuseCoeff": DIFFUSE, "lightSpecularCoeff": 0}
+        return client.getCameraImage(width, height, view, lens, SUN.tolist(), renderer=client.ER_TINY_RENDERER, **light)
 
     def draw(self, surface: pygame.Surface, scene: Scene, camera: Camera) -> None:
         self.arrange(scene, camera.eye)
@@ -103,7 +114,7 @@ _windows: weakref.WeakSet[BulletWindow] = weakref.WeakSet()
 class BulletWindow(BulletStage):
     def __init__(self, pybullet: Any, props: Sequence[Prop], size: tuple[int, int], frames_per_second: int) -> None:
         # Left to find these out for itself, PyBullet ends the process.
-        if not has_display() or (sys.platform == "linux" and not _x_server_answers()):
+        if not (_x_server_answers() if sys.platform == "linux" else has_display()):
             raise NoDisplay
         if any(window.client.close.alive for window in _windows):
             raise Error("PyBullet allows one window a process; close the other env first, or use 'rgb_array'")
@@ -114,7 +125,13 @@ class BulletWindow(BulletStage):
         self._period, self._due = 1 / frames_per_second, 0.0
         self._dots = self._caption = -1
         client = self.client
-        for feature in ("GUI", "SHADOWS", "MOUSE_PICKING", "DEPTH_BUFFER_PREVIEW", "SEGMENTATION_MARK_PREVIEW"):
+        for feature in (
+            "GUI",
+            "SHADOWS",
+            "MOUSE_PICKING",
+            "DEPTH_BUFFER_PREVIEW",
+            "SEGMENTATION_MARK_PREVIEW",
+        ):
             client.configureDebugVisualizer(getattr(client, f"COV_ENABLE_{feature}"), 0)
         client.configureDebugVisualizer(lightPosition=(100 * SUN).tolist())
 
@@ -132,16 +149,18 @@ class BulletWindow(BulletStage):
 
     def _show(self, scene: Scene, camera: Camera, inset: Camera | None, caption: str) -> None:
         client, (forward, left, up) = self.client, camera.axes
-        # Its camera looks along y at zero yaw, and its lens is fixed; moving in frames the subject alike.
         origin = camera.eye
         client.configureDebugVisualizer(client.COV_ENABLE_RENDERING, 0)
         self.arrange(scene, origin)
+        # Its camera looks along y at zero yaw.
         yaw, pitch = math.atan2(-left.x, left.y) - math.pi / 2, math.atan2(forward.z, up.z)
         client.resetDebugVisualizerCamera(1.0, math.degrees(yaw), max(-89.0, min(89.0, math.degrees(pitch))), forward)
         if scene.lines:
             dots = [_dotted(line.points) - np.array(origin) for line in scene.lines]
             colours = np.repeat([line.colour for line in scene.lines], [len(d) for d in dots], axis=0) / 255
-            self._dots = client.addUserDebugPoints(np.vstack(dots).tolist(), colours.tolist(), 2, replaceItemUniqueId=self._dots)
+            self._dots = client.addUserDebugPoints(
+                np.vstack(dots).tolist(), colours.tolist(), 2, replaceItemUniqueId=self._dots
+            )
         at = forward + 0.6 * left - 0.8 * up
         self._caption = client.addUserDebugText(caption, at, (0.1, 0.15, 0.2), 1.2, replaceItemUniqueId=self._caption)
         if inset:
@@ -157,4 +176,11 @@ def _dotted(points: np.ndarray, count: int = 600) -> np.ndarray:
 
 def _x_server_answers() -> bool:
     """SDL may be on Wayland or its dummy driver, and PyBullet's window needs X."""
-    return bool(os.environ.get("DISPLAY"))
+    try:
+        xlib = ctypes.CDLL("libX11.so.6")
+    except OSError:
+        return False
+    xlib.XOpenDisplay.restype = ctypes.c_void_p
+    if connection := xlib.XOpenDisplay(None):
+        xlib.XCloseDisplay(ctypes.c_void_p(connection))
+    return bool(connection)

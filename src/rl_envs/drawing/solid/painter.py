@@ -32,7 +32,9 @@ def draw_lines(surface: pygame.Surface, camera: Camera, lines: Sequence[Line]) -
 class Painter:
     def __init__(self, meshes: Sequence[Mesh]) -> None:
         self._numbers = {mesh: number for number, mesh in enumerate(meshes)}
-        faces = [[(solid.colour, solid.smooth, face) for solid in mesh.solids for face in solid.faces] for mesh in meshes]
+        faces = [
+            [(solid.colour, solid.smooth, face) for solid in mesh.solids for face in solid.faces] for mesh in meshes
+        ]
         colours, smooth, corners = zip(*itertools.chain(*faces), strict=True)
         self._face_counts = np.array([len(of_mesh) for of_mesh in faces])
         self._library = Library(

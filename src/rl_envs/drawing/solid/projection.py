@@ -44,7 +44,7 @@ def _inside(lens: Floats, side: int, point: Vec3) -> float:
     if side == 0:
         return point.x - NEAR
     across, half = (point.y, lens[13]) if side < 3 else (point.z, lens[14])
-    return _SPILL * half / lens[12] * point.x + (across if side % 2 else -across)  # type: ignore[no-any-return]
+    return _SPILL * half / lens[12] * point.x + (across if side % 2 else -across)
 
 
 @rule
@@ -115,7 +115,10 @@ def project_line(points: FloatRows, lens: Floats, pixels: FloatRows, breaks: Int
     """Fills `pixels` with the visible runs of a line, and `breaks` with where each begins and the last ends."""
     eye, camera, used, runs, joined = _vector(lens, 0), _axes(lens, 3), 0, 0, False
     for k in range(1, len(points)):
-        a, b = to_local(camera, _vector(points[k - 1], 0) - eye), to_local(camera, _vector(points[k], 0) - eye)
+        a, b = (
+            to_local(camera, _vector(points[k - 1], 0) - eye),
+            to_local(camera, _vector(points[k], 0) - eye),
+        )
         enters, leaves = 0.0, 1.0
         for side in range(5):
             from_a, from_b = _inside(lens, side, a), _inside(lens, side, b)

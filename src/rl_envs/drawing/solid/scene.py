@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import itertools
 import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -81,7 +82,7 @@ def about_z(angle: float) -> Points:
 
 def normal_of(face: Points) -> Points:
     normal = np.cross(face[1] - face[0], face[2] - face[0])
-    return normal / np.linalg.norm(normal)  # type: ignore[no-any-return]
+    return normal / np.linalg.norm(normal)
 
 
 def ring(radius: float, sides: int, z: float = 0.0) -> Points:
@@ -93,10 +94,12 @@ def lathe(colour: Colour, sides: int, *profile: tuple[float, float]) -> Solid:
     """A shape about the z axis, from (radius, height) pairs that run from its bottom to its top."""
     rings = [ring(radius, sides, z) for radius, z in profile]
     faces = [rings[0][::-1]] * (profile[0][0] > 0) + [rings[-1]] * (profile[-1][0] > 0)
-    for level, (below, above) in enumerate(zip(rings, rings[1:], strict=False)):
+    for level, (below, above) in enumerate(itertools.pairwise(rings)):
         for k in range(sides):
             corners = [below[k - 1], below[k], above[k], above[k - 1]]
-            faces.append(np.array(corners[1:] if profile[level][0] == 0 else corners[: 4 - (profile[level + 1][0] == 0)]))
+            faces.append(
+                np.array(corners[1:] if profile[level][0] == 0 else corners[: 4 - (profile[level + 1][0] == 0)])
+            )
     return Solid(colour, faces)
 
 

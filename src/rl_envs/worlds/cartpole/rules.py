@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 from rl_envs.engine.chance import uniform
 from rl_envs.engine.jit import rule
 from rl_envs.engine.layout import Floats
-from rl_envs.engine.maths import sin_cos
+from rl_envs.engine.maths import sin_cos, small_sin_cos
 from rl_envs.engine.state import Episode
+from rl_envs.engine.world import When
 
 if TYPE_CHECKING:
     from rl_envs.worlds.cartpole.world import CartPole
@@ -20,8 +21,6 @@ class State(Episode):
     angle: float  # rad from upright, positive to the right
     angular_speed: float  # rad/s
     force: float  # N
-    sine: float  # Of the angle before the step.
-    cosine: float
 
 
 @rule
@@ -46,13 +45,7 @@ def push_by_amount(s: State, w: CartPole, action: tuple[float]) -> None:
 
 
 @rule
-def resolve_angle(s: State, w: CartPole) -> None:
-    s.sine, s.cosine = sin_cos(s.angle)
-
-
-@rule
-def move(s: State, w: CartPole) -> None:
-    sine, cosine = s.sine, s.cosine
+def move(s: State, w: CartPole, sine: float, cosine: float) -> None:
     pole_share = w.pole_mass / (w.pole_mass + w.cart_mass)
     push = s.force * (1.0 / (w.pole_mass + w.cart_mass)) + pole_share * w.half_length * s.angular_speed**2 * sine
     angular_acceleration = (w.gravity * sine - push * cosine) / (w.half_length * (4 / 3 - pole_share * cosine**2))
@@ -68,5 +61,21 @@ def move(s: State, w: CartPole) -> None:
 
 
 @rule
+def move_near_upright(s: State, w: CartPole) -> None:
+    move(s, w, *small_sin_cos(s.angle))
+
+
+@rule
+def move_at_any_angle(s: State, w: CartPole) -> None:
+    move(s, w, *sin_cos(s.angle))
+
+
+@rule
 def observe(s: State, w: CartPole) -> tuple[float, ...]:
     return s.position, s.velocity, s.angle, s.angular_speed
+
+
+ADVANCE = (
+    When(lambda w: w.stays_near_upright, move_near_upright),
+    When(lambda w: not w.stays_near_upright, move_at_any_angle),
+)

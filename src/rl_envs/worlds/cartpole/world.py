@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from rl_envs.engine.layout import derived
+from rl_envs.engine.maths import SMALL_ANGLE
 from rl_envs.engine.options import NOT_NEGATIVE, POSITIVE, Number, Several, option
 from rl_envs.engine.world import Column, Policy, Rules, View, World
 from rl_envs.worlds.cartpole import rules
@@ -29,9 +31,13 @@ class CartPole(World):
     upright_reward: float = option(1.0, "paid for each step upright")
     fall_reward: float = option(1.0, "paid for the step that ends the episode")
 
+    @derived
+    def stays_near_upright(self) -> bool:
+        return max(2 * self.angle_limit, self.start_range) <= SMALL_ANGLE
+
     def rules(self) -> Rules:
         push = rules.push_by_amount if self.continuous else rules.push_left_or_right
-        return Rules(rules.State, rules.reset, push, rules.observe, advance=(rules.resolve_angle, rules.move))
+        return Rules(rules.State, rules.reset, push, rules.observe, advance=rules.ADVANCE)
 
     def columns(self) -> Sequence[Column]:
         # Any faster, and the cart or the pole would cross its whole range in one step.

@@ -101,7 +101,11 @@ class Contacts:
         near = bullet.getOverlappingObjects(low, high, client)
         if not near:
             return False
-        hull = {"collisionShapeA": self._hull, "collisionShapePositionA": position, "collisionShapeOrientationA": attitude}
+        hull = {
+            "collisionShapeA": self._hull,
+            "collisionShapePositionA": position,
+            "collisionShapeOrientationA": attitude,
+        }
         if any(bullet.getClosestPoints(-1, body, 0.0, physicsClientId=client, **hull) for body, _ in near):
             return True
         # A fast drone could cross a thin wall between two substeps.

@@ -40,7 +40,11 @@ def ground() -> Mesh:
     """Chequered near its middle, which should keep to even tiles under the action."""
     square = ring(TILE * math.sqrt(0.5), 4)
     cells = [(x, y) for x in range(-6, 7) for y in range(-6, 7) if (x + y) % 2 and math.hypot(x, y) < 6.5]
-    tiles = Solid(palette.mix(GRASS, palette.GREEN, 0.09), [square + TILE * np.array([x, y, 0]) for x, y in cells], smooth=False)
+    tiles = Solid(
+        palette.mix(GRASS, palette.GREEN, 0.09),
+        [square + TILE * np.array([x, y, 0]) for x, y in cells],
+        smooth=False,
+    )
     return Mesh([disc(GRASS, 900, 8).moved(z=-0.05)._replace(smooth=False), tiles], on_ground=True)
 
 

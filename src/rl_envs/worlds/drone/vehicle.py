@@ -10,7 +10,15 @@ from typing import Any, NamedTuple
 
 from rl_envs.engine.jit import rule
 from rl_envs.engine.layout import derived
-from rl_envs.engine.options import NOT_NEGATIVE, POSITIVE, Number, Options, Several, option, refuse_unknown_keys
+from rl_envs.engine.options import (
+    NOT_NEGATIVE,
+    POSITIVE,
+    Number,
+    Options,
+    Several,
+    option,
+    refuse_unknown_keys,
+)
 from rl_envs.engine.vectors import Vec3
 
 FULL_PWM = 100.0

@@ -40,7 +40,12 @@ def refuse_impossible(w: Filming, name: str, places: Places, over_the_ground: bo
         pan = abs(w.angular_speed) + abs(turn[2]) if name == "orbit" else 0.0
         demands = (
             ("fly at", "m/s", speed + np.linalg.norm(velocity, axis=1).max(), w.max_speed),
-            ("accelerate at", "m/s²", speed * abs(turn[2]) + np.linalg.norm(acceleration, axis=1).max(), w.most_acceleration),
+            (
+                "accelerate at",
+                "m/s²",
+                speed * abs(turn[2]) + np.linalg.norm(acceleration, axis=1).max(),
+                w.most_acceleration,
+            ),
             ("turn its camera at", "rad/s", max(sweep.max(), pan), w.max_gimbal_rate),
         )
         for doing, unit, needed, limit in demands:

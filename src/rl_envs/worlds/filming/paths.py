@@ -30,7 +30,10 @@ def named_track(name: str, speed: float) -> Track:
     elif name == "circle":
         length, turning = math.tau * radius, np.ones_like(u)
     else:  # Two circles that touch, joined soon after the start.
-        length, turning = 2 * math.tau * radius, np.where((u > math.pi / 8) & (u <= 9 * math.pi / 8), -1.0, 1.0)
+        length, turning = (
+            2 * math.tau * radius,
+            np.where((u > math.pi / 8) & (u <= 9 * math.pi / 8), -1.0, 1.0),
+        )
     step = length / (len(u) - 1)
     headings = (turning[1:].cumsum() - turning[1:] / 2) * step / radius
     places = np.concatenate([[0], (step * np.exp(1j * headings)).cumsum()])

@@ -34,7 +34,10 @@ class Figure:
         facing = about_z(heading)
         things = [Placed(self._trunk, centre, facing)]
         for side in (-1, 1):
-            for limb, joint, angle in ((self._leg, (0, 0.12, -0.3), swing), (self._arm, (0, 0.29, 0.27), -swing)):
+            for limb, joint, angle in (
+                (self._leg, (0, 0.12, -0.3), swing),
+                (self._arm, (0, 0.29, 0.27), -swing),
+            ):
                 sine, cosine = math.sin(side * angle), math.cos(angle)
                 swung = np.array([[cosine, 0, sine], [0, 1, 0], [-sine, 0, cosine]])
                 things.append(Placed(limb, facing @ np.multiply(joint, (1, side, 1)) + centre, facing @ swung))

@@ -65,4 +65,4 @@ def through_keyframes(keyframes: NDArray[np.float64], seconds: NDArray[np.float6
 
     times, places = keyframes[:, 0], keyframes[:, 1:]
     held = np.concatenate([times[:1] - 1, times, times[-1:] + 1]), np.vstack([places[0], places, places[-1]])
-    return PchipInterpolator(*held)(seconds.clip(times[0], times[-1]))  # type: ignore[no-any-return]
+    return PchipInterpolator(*held)(seconds.clip(times[0], times[-1]))

@@ -96,7 +96,7 @@ class Filming(Drone):
     @derived
     def track(self) -> Track:
         build: Any = paths.named_track if isinstance(self.path, str) else paths.rounded_track
-        return build(self.path, self.speed)  # type: ignore[no-any-return]
+        return build(self.path, self.speed)
 
     @derived
     def focal_length(self) -> float:
@@ -168,7 +168,7 @@ class Shot(Filming):
 
     @functools.cached_property
     def repertoire(self) -> dict[str, limits.Places]:
-        times = self.dt * np.arange(math.ceil(self.seconds / self.dt) + 3)
+        times = np.arange(math.ceil(self.seconds / self.dt) + 3, dtype=np.float64) * np.float64(self.dt)
         if not isinstance(self.shot, str):
             return {"keyframed": shots.through_keyframes(self.shot, times)}
         share = (times / self.duration).clip(max=1)
@@ -177,7 +177,9 @@ class Shot(Filming):
         def places(name: str) -> limits.Places:
             if name == "orbit":
                 return self.orbit_start()
-            return np.column_stack([axis + 0 * times for axis in shots.MOVES[name](self.radius, self.altitude, progress)])
+            return np.column_stack(
+                [axis + 0 * times for axis in shots.MOVES[name](self.radius, self.altitude, progress)]
+            )
 
         return {name: places(name) for name in (shots.NAMES if self.shot == "random" else [self.shot])}
 

@@ -43,7 +43,7 @@ class GridView(BoardView[GridBase]):
         self.paint_cells(canvas, colours, walkable)
         if self.cell < DETAILED:
             return
-        for cell in np.flatnonzero((kinds != WALL) & ((kinds != FREE) | (rewards != usual))):
+        for cell in np.flatnonzero((kinds != WALL) & ((kinds != FREE) | (rewards != usual))).tolist():
             self._label(canvas, cell, int(kinds[cell]), rewards[cell] if rewards[cell] != usual else None)
 
     def _label(self, canvas: Canvas, cell: int, kind: int, reward: float | None) -> None:

@@ -53,7 +53,9 @@ class Map:
         kinds = self.kinds.copy()
         marked = Map(kinds, self.lines, self.is_matrix)
         corners = {START: (0, 0), GOAL: (kinds.shape[0] - 1, kinds.shape[1] - 1)}
-        ends = {kind: cell or (corners[kind] if self.is_matrix else None) for kind, cell in ((START, start), (GOAL, goal))}
+        ends = {
+            kind: cell or (corners[kind] if self.is_matrix else None) for kind, cell in ((START, start), (GOAL, goal))
+        }
         kinds[np.isin(kinds, [kind for kind, cell in ends.items() if cell])] = FREE
         for kind, name in ((START, "start"), (GOAL, "goal")):
             if cell := ends[kind]:
@@ -76,7 +78,7 @@ class Map:
         from scipy.ndimage import label  # Slow to import, and only maps need it.
 
         regions = label(np.isin(self.kinds, through))[0]
-        return regions == regions[cell]  # type: ignore[no-any-return]
+        return regions == regions[cell]
 
 
 def inside(name: str, value: Any, shape: tuple[int, ...]) -> Cell:

@@ -61,7 +61,9 @@ def _logical_lines(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
         if "[" in text or "(" in text or "]" in text:
             text = _CODE.sub("", text) if "=" in text or "array" in text else text
         for piece in _BETWEEN_ROWS.sub("]\n[", text).split("\n") if "]" in text else (text,):
-            opens = piece.rfind("[") > piece.rfind("]") and re.match(r"\s*(?:[01]|['\"].['\"])", piece.rpartition("[")[2])
+            opens = piece.rfind("[") > piece.rfind("]") and re.match(
+                r"\s*(?:[01]|['\"].['\"])", piece.rpartition("[")[2]
+            )
             if opens or (unfinished and "]" not in piece):
                 unfinished.append(piece)
             else:
@@ -89,9 +91,8 @@ def rows_of_text(lines: Iterable[str]) -> list[Row]:
             rows.append(row)
             cells += len(row.cells)
             refuse_size(cells - 1000)  # The margin is for a title; the exact count is checked later.
-    if len(rows) == 1 and len(rows[0].cells[0]) > 1 and not _NUMBER.fullmatch(rows[0].cells[0]):
-        if all(set(cell) <= _SYMBOLS for cell in rows[0].cells):  # Whole rows, side by side.
-            return [Row(rows[0].line, cell) for cell in rows[0].cells]
+    if len(rows) == 1 and all(symbol(cell) is None and cell and set(cell) <= _SYMBOLS for cell in rows[0].cells):
+        return [Row(rows[0].line, cell) for cell in rows[0].cells]  # Whole rows, side by side.
     first = next((k for k, row in enumerate(rows) if all(map(symbol, row.cells))), 0)
     for title in rows[:first]:
         if _could_be_a_row(title, len(rows[first].cells)):

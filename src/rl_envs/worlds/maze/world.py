@@ -17,10 +17,10 @@ from rl_envs.worlds import finite
 from rl_envs.worlds.maps import reader
 from rl_envs.worlds.maps.reader import CELL, Cell, Map, grid_shape, read_cell, read_map
 from rl_envs.worlds.maze import rules
-from rl_envs.worlds.maze.rules import Maze, State
 from rl_envs.worlds.maze.cells import ACTIONS, CHEESE, EDGE, FREE, RAT, VISITED, WALL
 from rl_envs.worlds.maze.expert import first_moves
 from rl_envs.worlds.maze.generator import generate
+from rl_envs.worlds.maze.rules import Maze, State
 
 LECTURE_MAZE = ("1011111", "1110010", "0001110", "1111001", "1000111", "1011111", "1110111")
 
@@ -107,7 +107,15 @@ class RatMaze(World):
         return {"cells": self.cell_count}
 
     def columns(self) -> Sequence[Column]:
-        return [Column("cells, row by row", "wall 0, cheese 0.25, rat 0.5, visited 0.75, free 1", 0, 1, self.cell_count)]
+        return [
+            Column(
+                "cells, row by row",
+                "wall 0, cheese 0.25, rat 0.5, visited 0.75, free 1",
+                0,
+                1,
+                self.cell_count,
+            )
+        ]
 
     def observation_space(self) -> spaces.Discrete[Any] | spaces.Box:
         return super().observation_space() if self.observation == "grid" else spaces.Discrete(self.cell_count)

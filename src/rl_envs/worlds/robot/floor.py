@@ -115,7 +115,7 @@ def _largest_region(free: NDArray[np.bool_], enclosed: bool = False) -> NDArray[
     sizes = np.bincount(regions.ravel()).astype(float)
     sizes[0] = 0
     sizes[regions[0, 0]] *= 1e-9 if enclosed else 1
-    return regions == sizes.argmax()  # type: ignore[no-any-return]
+    return regions == sizes.argmax()
 
 
 def clear_of(walls: Walls, points: FloatRows, radius: float) -> Flags:

@@ -10,7 +10,6 @@ from rl_envs.engine.layout import Flags, FloatRows
 from rl_envs.engine.maths import clip, larger, smaller, unsigned
 from rl_envs.worlds.robot.walls import Walls, bucket_at
 
-
 _UNSEEN = 1e300  # Given infinity, LLVM rewrites the running minimum in a form that it cannot vectorise.
 
 

@@ -57,13 +57,19 @@ def reset(s: State, w: SonarRobot, start: Floats) -> None:
 
 @rule
 def move(s: State, w: SonarRobot, action: int) -> None:
-    distance, turn = w.step_length * ((action == FORWARD) - (action == BACKWARD)), (action == LEFT) - (action == RIGHT)
+    distance, turn = (
+        w.step_length * ((action == FORWARD) - (action == BACKWARD)),
+        (action == LEFT) - (action == RIGHT),
+    )
     slip, drift = normals(s) if w.motion_noise else (0.0, 0.0)
     s.heading = wrap_angle(s.heading + w.turn_angle * (turn + w.motion_noise * drift))
     s.reward = w.action_rewards[action]
     if distance:
         sine, cosine = sin_cos(s.heading)
-        dx, dy = distance * (1 + w.motion_noise * slip) * cosine, distance * (1 + w.motion_noise * slip) * sine
+        dx, dy = (
+            distance * (1 + w.motion_noise * slip) * cosine,
+            distance * (1 + w.motion_noise * slip) * sine,
+        )
         s.terminated = touches(w.walls_by_place, s.x, s.y, dx, dy, w.radius)
         if s.terminated:
             s.reward = w.collision_reward

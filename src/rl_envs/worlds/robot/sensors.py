@@ -18,7 +18,14 @@ class Sensor(NamedTuple):
 KINDS = {"ir": {"range": 1.0, "cone": 0.0}, "sonar": {"range": 5.0, "cone": math.radians(30)}}
 LECTURE = tuple(
     (kind, math.radians(degrees))
-    for kind, degrees in (("ir", 30), ("ir", -30), ("sonar", 0), ("sonar", 60), ("sonar", -60), ("sonar", 180))
+    for kind, degrees in (
+        ("ir", 30),
+        ("ir", -30),
+        ("sonar", 0),
+        ("sonar", 60),
+        ("sonar", -60),
+        ("sonar", 180),
+    )
 )
 DOC = '`("ir" or "sonar", angle)` for each, or dicts that may add `range` and `cone`; angles in radians'
 

@@ -64,7 +64,9 @@ class RobotView(View[SonarRobot]):
         left, top = self._pixels(s, (0, len(solid) * self.world.cell_size))
         rows, columns = ((np.arange(n) + 0.5 - at) // cell for n, at in ((self.height, top), (self.width, left)))
         padded = np.pad(solid, 1, constant_values=True)
-        picked = padded[np.ix_(*((k + 1).clip(0, n - 1).astype(int) for k, n in zip((rows, columns), padded.shape, strict=True)))]
+        picked = padded[
+            np.ix_(*((k + 1).clip(0, n - 1).astype(int) for k, n in zip((rows, columns), padded.shape, strict=True)))
+        ]
         picture = surface_of(np.array([palette.WHITE, palette.MIST], np.uint8)[picked.astype(int)])
         canvas.surface.blit(pygame.transform.scale(picture, canvas.surface.get_size()), (0, 0))
 

@@ -42,7 +42,12 @@ class Walls:
         stride = ((ends - starts) / pieces[:, None] / size)[wall]
         begin = ((starts - low) / size)[wall] + piece[:, None] * stride
         (x0, y0), (x1, y1) = (end.astype(int).clip(0, (columns - 1, rows - 1)).T for end in (begin, begin + stride))
-        corners = ((x0, y0, x0 == x0), (x1, y0, x1 != x0), (x0, y1, y1 != y0), (x1, y1, (x1 != x0) & (y1 != y0)))
+        corners = (
+            (x0, y0, x0 == x0),
+            (x1, y0, x1 != x0),
+            (x0, y1, y1 != y0),
+            (x1, y1, (x1 != x0) & (y1 != y0)),
+        )
         keys = np.sort(np.concatenate([((y * columns + x) * len(lengths) + wall)[new] for x, y, new in corners]))
         bucket, wall = np.divmod(keys[np.diff(keys, prepend=-1) > 0], len(lengths))
 

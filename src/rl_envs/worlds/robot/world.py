@@ -12,7 +12,15 @@ import numpy as np
 from rl_envs.engine.layout import FloatRows, Floats, derived
 from rl_envs.engine.options import NOT_NEGATIVE, Number, OneOf, Several, option
 from rl_envs.engine.world import Column, Policy, Rules, View, World
-from rl_envs.worlds.robot.floor import ROOMS, Floor, clear_of, floor_of, probe_for_spots, read_layout, read_walls
+from rl_envs.worlds.robot.floor import (
+    ROOMS,
+    Floor,
+    clear_of,
+    floor_of,
+    probe_for_spots,
+    read_layout,
+    read_walls,
+)
 from rl_envs.worlds.robot.rules import ACTIONS, FORWARD, LEFT, RULES
 from rl_envs.worlds.robot.sensors import DOC, LECTURE, Sensor, read_sensors
 from rl_envs.worlds.robot.walls import Walls
@@ -84,7 +92,7 @@ class SonarRobot(World):
     def cones(self) -> FloatRows:
         """Each sensor's `Cone`, for a robot at the origin that faces along x."""
         angles = np.array([[s.angle, s.angle + s.cone / 2, s.angle - s.cone / 2] for s in self.sensors])
-        return (np.exp(1j * angles) * (self.radius, 1, 1)).view(float)  # type: ignore[no-any-return]
+        return (np.exp(1j * angles) * (self.radius, 1, 1)).view(float)
 
     @derived
     def reaches(self) -> Floats:

@@ -20,7 +20,7 @@ class Process:
     @derived
     def running_total(self) -> Floats:
         totals = self.initial.cumsum()
-        return totals / totals[-1]  # type: ignore[no-any-return]
+        return totals / totals[-1]
 
 
 class State(Episode):

@@ -72,7 +72,7 @@ class GraphView(View[TableBase]):
             bend = 0.9 if blocked else 0.45 if (target, source) in self.edges else 0.0
             points += bend * t * (1 - t) * np.array([b[1] - a[1], a[0] - b[0]])
         clear = np.minimum(np.linalg.norm(points - a, axis=1), np.linalg.norm(points - b, axis=1)) > self.radius + 2
-        return points[clear]  # type: ignore[no-any-return]
+        return points[clear]
 
     def backdrop(self, canvas: Canvas, s: State) -> None:
         values, policy, q = self.shown

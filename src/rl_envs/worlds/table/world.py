@@ -67,7 +67,7 @@ class TableBase(World):
 
 
 def _table(name: str, value: Any) -> Model:
-    return value.copy() if isinstance(value, Model) else Model.from_table(value)
+    return Model.from_table(value.table() if isinstance(value, Model) else value)
 
 
 class FiniteMDP(TableBase):

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import functools
 import math
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy import cos, sin
@@ -19,7 +21,7 @@ def named_track(name: str) -> Track:
     if name in ("still", "line"):
         return Track.line(HEIGHT)
     u = curve_parameter()
-    x, y, z = {
+    curves: dict[str, Callable[[], Any]] = {
         # One long closed curve. Each episode flies a random stretch of it, turned at random.
         "wander": lambda: (
             1.0 * sin(11 * u + 5.1) + 0.3 * sin(23 * u + 2.0),
@@ -30,6 +32,7 @@ def named_track(name: str) -> Track:
         "sinusoid": lambda: (u / math.tau, 0, 1.1 * sin(u)),
         "circle": lambda: (cos(u), sin(u), 0),
         "figure8": lambda: (sin(u), sin(2 * u) / 2, 0),
-    }[name]()
-    points = np.column_stack(np.broadcast_arrays(x, y, z + HEIGHT))
+    }
+    x, y, z = curves[name]()
+    points = np.column_stack(np.broadcast_arrays(x, y, np.add(z, HEIGHT)))
     return Track.through(points, repeats=True, shuffled=name == "wander")

@@ -44,7 +44,10 @@ def reset(s: State, w: Tracker, start: Floats) -> None:
 def act(s: State, w: Tracker, action: tuple[float, float, float, float]) -> None:
     """By default the action is the motors'. The other control modes replace this command."""
     (a, b, c, d), half = action, FULL_PWM / 2
-    s.action, s.command = Four(a, b, c, d), Four(half * (a + 1), half * (b + 1), half * (c + 1), half * (d + 1))
+    s.action, s.command = (
+        Four(a, b, c, d),
+        Four(half * (a + 1), half * (b + 1), half * (c + 1), half * (d + 1)),
+    )
 
 
 @rule
@@ -90,7 +93,11 @@ RULES = Rules(
     reset,
     act,
     observe,
-    prepare=(When(lambda w: w.by_rates, follow_rates), When(lambda w: w.by_velocity, follow_velocity), *flight.PREPARE),
+    prepare=(
+        When(lambda w: w.by_rates, follow_rates),
+        When(lambda w: w.by_velocity, follow_velocity),
+        *flight.PREPARE,
+    ),
     forces=flight.FORCES,
     advance=flight.ADVANCE,
     judge=(move_target, judge),

@@ -30,7 +30,11 @@ class TrackerView(DroneView[Tracker]):
 
     def takes(self, s: State, trail: Trail) -> tuple[Take, Take | None]:
         drone, target = s.position, s.target_position
-        things = [*self.surroundings(s), Placed(self._target_shadow, below(target)), Placed(self._target, target)]
+        things = [
+            *self.surroundings(s),
+            Placed(self._target_shadow, below(target)),
+            Placed(self._target, target),
+        ]
         if self.is_film():
             return (Scene(things), Camera(drone, axes_of(s.attitude), 1.0)), None
         lines = [Line(palette.PINK, circle + np.array(target)) for circle in self._bound]
