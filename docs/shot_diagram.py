@@ -78,7 +78,7 @@ def draw(path):
     errors = np.linspace(0, 5, 200)
     reward.plot(errors, 1 / (1 + errors**2), c=BLUE)
     reward.set(
-        title="Reward = position term × framing term",
+        title="Reward =\nposition term × framing term",
         xlabel="error, in units of 1 m or of 10°",
         ylabel="each term",
     )

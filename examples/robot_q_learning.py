@@ -1,6 +1,6 @@
 """The lecture's robot exercise: sort the readings into bands and learn a table. Pass --small for a quick run.
 
-One run converges. The other keeps α at 1, so each entry holds only its latest outcome and never settles.
+One run lowers α and ε, and converges. The other keeps them high, so its table and its returns never settle.
 """
 
 import sys
@@ -18,7 +18,10 @@ from rl_envs.tabular import exponential, q_learning
 
 EPISODES = 30 if "--small" in sys.argv else 1500
 NEAR, FAR = 0.3, 0.7  # m: each reading is near, middling or far.
-RUNS = {"α falls from 0.2": exponential(0.2, 0.997, floor=0.005), "α stays at 1": 1.0}
+RUNS = {
+    "α and ε fall": {"alpha": exponential(0.2, 0.997, floor=0.005), "epsilon": exponential(0.5, 0.997)},
+    "α stays 1, ε stays 0.3": {"alpha": 1.0, "epsilon": 0.3},
+}
 
 
 def bands(readings):
@@ -35,14 +38,13 @@ def robot(**options):
 
 
 figure, (curves, *rooms) = plt.subplots(1, 3, figsize=(16, 4.6), layout="constrained")
-for (name, alpha), room in zip(RUNS.items(), rooms, strict=True):
+for (name, schedules), room in zip(RUNS.items(), rooms, strict=True):
     with Progress() as progress:
         bar = progress.add_task(name, total=EPISODES)
         learned = q_learning(
             robot(),
             EPISODES,
-            alpha=alpha,
-            epsilon=exponential(0.5, 0.997, floor=0.01),
+            **schedules,
             gamma=0.9,
             seed=0,
             on_episode=lambda bar=bar, progress=progress: progress.advance(bar),

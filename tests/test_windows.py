@@ -58,7 +58,7 @@ def test_pybullets_window_opens_once_at_a_time_and_quietly(display):
     code = """
         import gymnasium
         first = gymnasium.make("rl_envs:rl_envs/Quadrotor-v0", render_mode="human")
-        second = gymnasium.make("rl_envs/DroneOrbit-v0", render_mode="human")
+        second = gymnasium.make("rl_envs/DroneOrbit-v0", render_mode="human").unwrapped
         first.reset(); first.step([0] * 4)
         try: second.reset()
         except gymnasium.error.Error as error: print(error)
@@ -74,12 +74,12 @@ class Player:
         self.variables = environment(display)
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         self.process = subprocess.Popen([sys.executable, "-m", "rl_envs", *arguments], env=self.variables, **pipes)
-        self.window = self.xdotool("search", "--sync", "--onlyvisible", "--name", "rl-envs").split()[0]
+        self.window = self.xdotool("search", "--sync", "--onlyvisible", "--pid", str(self.process.pid)).split()[0]
         time.sleep(1)
         self.xdotool("windowfocus", "--sync", self.window)
 
     def xdotool(self, *words):
-        return subprocess.check_output(["xdotool", *words], env=self.variables, text=True, timeout=120)
+        return subprocess.check_output(["xdotool", *words], env=self.variables, text=True, timeout=90)
 
     def close_the_window(self):
         """Sends what a window manager sends when its close button is clicked."""

@@ -18,6 +18,7 @@ from gymnasium.error import DependencyNotInstalled
 def silenced() -> Iterator[None]:
     """PyBullet prints from C, so only the file descriptors can quieten it."""
     with contextlib.ExitStack() as stack, open(os.devnull, "w") as nowhere:
+        _c_library().fflush(None)
         for descriptor, stream in ((1, sys.stdout), (2, sys.stderr)):
             if stream is not None:
                 stream.flush()
@@ -52,11 +53,9 @@ class Client:
     def __init__(self, pybullet: Any, window: str | None = None) -> None:
         """`window` holds the command-line options of a GUI."""
         self.module = pybullet
-        if window is None:
-            self.id = pybullet.connect(pybullet.DIRECT)
-        else:
-            with silenced():
-                self.id = pybullet.connect(pybullet.GUI, options=window)
+        self.id = (
+            pybullet.connect(pybullet.DIRECT) if window is None else pybullet.connect(pybullet.GUI, options=window)
+        )
         if self.id < 0:
             raise RuntimeError("PyBullet has no connection left; close some envs, or use make_vec")
         # Ids are reused, so disconnect exactly once.

@@ -70,7 +70,7 @@ class BoardView(View[W]):
             labelled = values is not None and q is None and self.cell >= 32
             if labelled and values is not None:
                 below = 0 if policy is None else 0.33 * self.cell
-                canvas.text(number(values[cell]), (x, y + below), min(22, 0.23 * self.cell))
+                canvas.text(number(round(values[cell], 3)), (x, y + below), min(22, 0.23 * self.cell))
             if policy is not None:
                 reach = self.cell * (0.12 if q is not None else 0.22 if labelled else 0.3)
                 self._paint_policy(canvas, (x, y - 0.1 * self.cell * labelled), policy[cell], reach)
@@ -98,8 +98,10 @@ class BoardView(View[W]):
         """Joins the cells walked through. A jump, as after a fall, is left open."""
         cells = trail[:, 0].astype(int).tolist()
         thickness = max(1.0, 0.07 * min(self.cell, 80))
+        if self.shown.q is not None:  # Its numbers leave no room.
+            return
         for a, b in {(min(pair), max(pair)) for pair in itertools.pairwise(cells)}:
-            (x0, y0), (x1, y1) = self.centre(a), self.centre(b)
+            (x0, y0), (x1, y1) = self.place(a), self.place(b)
             if 0 < abs(x1 - x0) + abs(y1 - y0) < 1.5 * self.cell:
                 corner = x0 - thickness / 2, y0 - thickness / 2
                 canvas.box(colour, *corner, x1 - x0 + thickness, y1 - y0 + thickness)

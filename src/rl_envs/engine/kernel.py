@@ -111,7 +111,7 @@ def _action_reader(axes: int, count: int) -> Rule:
 
 @rule
 def _discrete_action(actions: Any, lane: int) -> Any:
-    return actions[unsigned(lane)]
+    return int(actions[unsigned(lane)])
 
 
 def _action_checker(axes: int) -> Rule:

@@ -68,11 +68,12 @@ class Camera(NamedTuple):
     eye: Vec3
     axes: Axes
     focal_length: float  # In half-heights of the picture.
+    distance: float = 0.0  # To what it watches, for an outside camera.
 
     @classmethod
     def watching(cls, point: Vec3, pan: float, tilt: float, distance: float) -> Camera:
         axes = gimbal_axes(pan, tilt)
-        return cls(point - distance * axes.forward, axes, 2.1)
+        return cls(point - distance * axes.forward, axes, 2.1, distance)
 
 
 def about_z(angle: float) -> Points:

@@ -11,7 +11,8 @@ import pygame
 
 from rl_envs.drawing import palette
 from rl_envs.drawing.canvas import Canvas
-from rl_envs.drawing.solid.bullet_stage import BulletStage, BulletWindow, Prop
+from rl_envs.drawing.solid.bullet_stage import BulletStage, Prop
+from rl_envs.drawing.solid.bullet_window import INSET, BulletWindow
 from rl_envs.drawing.solid.painter import Painter
 from rl_envs.drawing.solid.scene import Camera, Mesh, Placed, Scene
 from rl_envs.drawing.view import Trail, View
@@ -74,12 +75,16 @@ class DroneView(View[D]):
             margin = round(0.02 * self.width)
             frame = pygame.Rect(0, 0, round(0.36 * self.width), round(0.36 * self.height))
             frame.bottomright = (self.width - margin, self.height - margin)
-            canvas.box(palette.INK, *frame.inflate(4, 4))
-            self._renderer.draw(canvas.surface.subsurface(frame.clip(self.area)), *inset)
-            if self.heading:
-                size = 0.4 * self.heading
-                canvas.box(palette.INK, frame.left, frame.top, (1 + 0.55 * len(self.inset_name)) * size, 1.5 * size)
-                canvas.text(self.inset_name, (frame.left + 0.4 * size, frame.top + 0.7 * size), size, palette.WHITE, 0)
+            self._draw_inset(canvas.surface.subsurface(frame.clip(self.area)), inset)
+
+    def _draw_inset(self, surface: pygame.Surface, take: Take) -> pygame.Surface:
+        self._renderer.draw(surface, *take)
+        pygame.draw.rect(surface, palette.INK, surface.get_rect(), 2 if self.heading else 1)
+        if self.heading:
+            canvas, size = Canvas(surface), 0.4 * self.heading
+            canvas.box(palette.INK, 0, 0, (1 + 0.55 * len(self.inset_name)) * size, 1.5 * size)
+            canvas.text(self.inset_name, (0.4 * size, 0.7 * size), size, palette.WHITE, 0)
+        return surface
 
     def show(self, s: Any, trail: Trail) -> None:
         world = self.world
@@ -89,7 +94,7 @@ class DroneView(View[D]):
         size = self.width, self.height
         self._window = self._window or BulletWindow(world.pybullet(), self._props, size, world.frames_per_second())
         main, inset = self.takes(s, trail)
-        self._window.show(*main, inset[1] if inset and self.inset_name == "film" else None, self.score(s))
+        self._window.show(*main, inset and self._draw_inset(pygame.Surface(INSET), inset), self.score(s))
 
     def close(self) -> None:
         super().close()

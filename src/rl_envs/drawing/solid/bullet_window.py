@@ -1,0 +1,122 @@
+"""Shows a scene in PyBullet's own window."""
+
+from __future__ import annotations
+
+import ctypes
+import math
+import sys
+import tempfile
+import time
+import weakref
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pygame
+from gymnasium.error import Error
+from scipy.spatial.transform import Rotation
+
+from rl_envs.bullet import silenced
+from rl_envs.drawing.solid.bullet_stage import BulletStage, Prop
+from rl_envs.drawing.solid.scene import SKY, SUN, Camera, Points, Scene
+from rl_envs.drawing.window import NoDisplay, has_display
+
+INSET = (192, 144)  # Pixels
+_CLUTTER = ("SHADOWS", "GUI", "MOUSE_PICKING")
+_windows: weakref.WeakSet[BulletWindow] = weakref.WeakSet()
+
+
+class BulletWindow(BulletStage):
+    """Its lens is fixed at 90° from top to bottom, so a point 1 m ahead and 1 m up is at the window's edge."""
+
+    def __init__(self, pybullet: Any, props: Sequence[Prop], size: tuple[int, int], frames_per_second: int) -> None:
+        # Left to find these out for itself, PyBullet ends the process.
+        if not (_x_server_answers() if sys.platform == "linux" else has_display()):
+            raise NoDisplay
+        if any(window.client.close.alive for window in _windows):
+            raise Error("PyBullet allows one window a process; close the other env first, or use 'rgb_array'")
+        sky = [
+            f"--background_color_{name}={part / 255}" for name, part in zip(("red", "green", "blue"), SKY, strict=True)
+        ]
+        with silenced():
+            super().__init__(pybullet, props, f"--width={size[0]} --height={size[1]} {' '.join(sky)}")
+            for feature in _CLUTTER:
+                self.client.configureDebugVisualizer(getattr(pybullet, f"COV_ENABLE_{feature}"), 0)
+            self.client.configureDebugVisualizer(lightPosition=(100 * SUN).tolist())
+            self._screen, self._texture = self._make_screen()
+            time.sleep(0.2)  # Its drawing thread prints during its first frame.
+        _windows.add(self)
+        self.closed_by_user = False
+        self._half_width, self._period, self._due = size[0] / size[1], 1 / frames_per_second, 0.0
+        self._dots = self._caption = -1
+
+    def _make_screen(self) -> tuple[int, int]:
+        """The window has no inset, so that is a textured rectangle held in front of the camera."""
+        client, corners = self.client, np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
+        shape = client.createVisualShape(
+            client.GEOM_MESH,
+            vertices=[(0, 0.24 * (1 - x), 0.18 * y) for x, y in corners],
+            uvs=corners.tolist(),
+            normals=[(-0.6, 0, 0.8)] * 4,
+            indices=[0, 1, 2, 0, 2, 3],
+            specularColor=[0, 0, 0],
+        )
+        screen = client.createMultiBody(baseVisualShapeIndex=shape, basePosition=(0, 0, -1e5))
+        with tempfile.TemporaryDirectory() as folder:  # A texture can be made only from a file.
+            pygame.image.save(pygame.Surface(INSET, depth=24), path := str(Path(folder, "inset.png")))
+            texture = client.loadTexture(path)
+        client.changeVisualShape(screen, -1, textureUniqueId=texture)
+        return screen, texture
+
+    def show(self, scene: Scene, camera: Camera, inset: pygame.Surface | None, caption: str) -> None:
+        try:
+            if not self.closed_by_user:
+                self._show(scene, camera, inset, caption)
+        except self.client.module.error:
+            if self.client.isConnected():
+                raise
+            self.closed_by_user = True
+            self.close()
+        time.sleep(max(0.0, self._due - time.monotonic()))
+        self._due = time.monotonic() + self._period
+
+    def _show(self, scene: Scene, camera: Camera, inset: pygame.Surface | None, caption: str) -> None:
+        client, (forward, left, up) = self.client, camera.axes
+        eye = camera.eye + 0.35 * camera.distance * forward  # Closer, for the wider lens.
+        client.configureDebugVisualizer(client.COV_ENABLE_RENDERING, 0)
+        self.arrange(scene, eye)
+        # Its camera looks along y at zero yaw, and cannot roll or tilt past the vertical.
+        yaw, pitch = math.degrees(math.atan2(-left.x, left.y)) - 90, math.degrees(math.atan2(forward.z, up.z))
+        client.resetDebugVisualizerCamera(1.0, yaw, max(-89.0, min(89.0, pitch)), forward)
+        if scene.lines:
+            dots = [_dotted(line.points) - np.array(eye) for line in scene.lines]
+            colours = np.repeat([line.colour for line in scene.lines], len(dots[0]), axis=0) / 255
+            self._dots = client.addUserDebugPoints(
+                np.vstack(dots).tolist(), colours.tolist(), 2, replaceItemUniqueId=self._dots
+            )
+        at = forward + 0.95 * self._half_width * left + 0.9 * up
+        self._caption = client.addUserDebugText(caption, at, (0.1, 0.15, 0.2), 1.2, replaceItemUniqueId=self._caption)
+        if inset:
+            client.changeTexture(self._texture, list(pygame.image.tobytes(inset, "RGB")), *INSET)
+            corner = 0.25 * (forward - (self._half_width - 0.05) * left - 0.95 * up)
+            attitude = Rotation.from_matrix(np.transpose(camera.axes)).as_quat()
+            client.resetBasePositionAndOrientation(self._screen, corner, attitude)
+        client.configureDebugVisualizer(client.COV_ENABLE_RENDERING, 1)
+
+
+def _dotted(points: Points, count: int = 600) -> Points:
+    along = np.linspace(0, len(points) - 1, count)
+    return np.column_stack([np.interp(along, np.arange(len(points)), axis) for axis in points.T])
+
+
+def _x_server_answers() -> bool:
+    """SDL may be content with Wayland or its dummy driver, but PyBullet's window needs X."""
+    try:
+        xlib = ctypes.CDLL("libX11.so.6")
+    except OSError:
+        return False
+    xlib.XOpenDisplay.restype = ctypes.c_void_p
+    if connection := xlib.XOpenDisplay(None):
+        xlib.XCloseDisplay(ctypes.c_void_p(connection))
+    return bool(connection)
