@@ -7,6 +7,7 @@ from conftest import AVAILABLE
 from variants import VARIANTS
 
 import rl_envs
+from rl_envs.engine.options import Number
 from rl_envs.testing import CHECKS
 from rl_envs.testing.tools import assert_same, random_actions
 
@@ -114,3 +115,30 @@ def test_every_option_refuses_nonsense_by_name(entry, value):
     for name in gymnasium.make(entry.id).unwrapped.world.declared():
         with pytest.raises(ValueError, match=f"{name}|map|P"):
             gymnasium.make(entry.id, **{name: value})
+
+
+@pytest.mark.parametrize("entry", AVAILABLE, ids=lambda entry: entry.name)
+def test_an_option_at_its_limit_is_refused_or_works(entry):
+    declared = gymnasium.make(entry.id).unwrapped.world.declared()
+    checks = {name: field.metadata["check"] for name, field in declared.items()}
+    limits = [(name, v) for name, check in checks.items() if isinstance(check, Number) for v in (check.low, check.high)]
+    for name, value in limits:
+        try:
+            env = gymnasium.make_vec(entry.id, 2, render_mode="rgb_array", width=40, **{name: value})
+        except ValueError:
+            continue
+        observations, _ = env.reset(seed=0)
+        expert = rl_envs.expert(env)
+        for step, actions in enumerate(random_actions(env, 16)):
+            observations, rewards, *_, info = env.step(actions if step % 2 else expert(observations))
+            assert observations in env.observation_space, (name, value)
+            assert all(np.isfinite(values).all() for values in (rewards, *info.values())), (name, value)
+        assert env.render()[0].shape[1] == 40
+
+
+@pytest.mark.parametrize("entry", AVAILABLE, ids=lambda entry: entry.name)
+def test_pixel_observations_show_the_episode(entry):
+    plain = gymnasium.make(entry.id, render_mode="rgb_array", width=84, height=84)
+    env = gymnasium.wrappers.AddRenderObservation(plain)
+    frames = [env.reset(seed=0)[0], env.step(env.action_space.sample())[0]]
+    assert all(frame in env.observation_space for frame in frames) and (frames[-1] == plain.render()).all()

@@ -43,6 +43,8 @@ FORMS = [
     written(MATRIX * 1.0, ";").replace(".", ","),
     written(MATRIX, " ", "{};"),
     saved(),
+    saved(fmt="%.0E"),
+    f"```text\n{written(ROWS)}```",
     saved(fmt="%d", delimiter=",", header="the maze"),
     str(MATRIX),
     str(MATRIX * 1.0),

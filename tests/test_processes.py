@@ -75,7 +75,7 @@ def test_a_rule_can_be_stepped_into_without_the_compiler():
 @pytest.mark.parametrize("id", IDS)
 def test_memory_is_flat_over_resets_and_over_make_and_close(id):
     def churn():
-        for _ in range(30 if "Drone" in id or "Quad" in id else 300):
+        for _ in range(100 if "Drone" in id or "Quad" in id else 700):
             with gymnasium.make(id) as env:
                 env.reset()
         for _ in range(3000):

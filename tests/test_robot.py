@@ -6,6 +6,7 @@ import pytest
 import shapely
 
 import rl_envs
+from rl_envs.drawing import palette
 from rl_envs.worlds.robot.floor import ROOMS
 
 ID = "rl_envs/SonarRobot-v0"
@@ -168,3 +169,17 @@ def test_a_map_is_a_floor_plan_with_its_origin_at_the_bottom_left():
 def test_bad_options_name_the_cause(options, cause):
     with pytest.raises(ValueError, match=cause):
         gymnasium.make(ID, **options)
+
+
+def test_the_picture_agrees_with_the_sensors():
+    env = gymnasium.make(ID, layout="empty", sensors=[("ir", 0)], render_mode="rgb_array", width=150, height=150)
+    reading = env.reset(options={"start": (5.1, 1.5, 0)})[0][0]
+    frame, metre = env.render().astype(int), 0.94 * 150 / 6
+
+    def pixels(colour):
+        rows, columns = np.nonzero(np.abs(frame - colour).sum(axis=2) < 40)
+        return 3 + (columns + 0.5 - 75) / metre, 3 - (rows + 0.5 - 75) / metre
+
+    (xs, ys), (ray, _) = pixels(palette.BLUE), pixels(palette.RED)
+    assert ((xs.min() + xs.max()) / 2, ys.mean()) == pytest.approx((5.1, 1.5), abs=0.06)
+    assert ray.max() - 3.5 / metre == pytest.approx(5.1 + 0.25 + reading, abs=0.06) and reading == pytest.approx(0.65)

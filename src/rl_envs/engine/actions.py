@@ -1,13 +1,16 @@
-"""Brings users' actions to the one dtype and shape that the kernel reads. The kernel checks their range."""
+"""Users' actions: Python brings them to one dtype and shape, and compiled code checks and reads them."""
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rl_envs.engine.world import World
+from rl_envs.engine.jit import rule
+from rl_envs.engine.maths import clip, unsigned
+from rl_envs.engine.world import Rule, World
 
 
 class ActionReader:
@@ -15,9 +18,12 @@ class ActionReader:
         """`lanes` is () for a single env."""
         self._count, self._continuous, self._lanes = len(world.actions()), world.continuous_actions(), lanes
         self.shape = (*lanes, self._count) if self._continuous else lanes
+        self._flat = self.shape if len(self.shape) == 1 else None
         self.dtype = np.dtype(np.float64 if self._continuous else np.int64)
 
     def __call__(self, given: Any) -> NDArray[Any]:
+        if type(given) is np.ndarray and given.dtype is self.dtype and given.shape == self._flat and given.flags.carray:
+            return given
         try:
             actions = np.asarray(given)
             if actions.dtype.kind == "O":
@@ -40,3 +46,54 @@ class ActionReader:
         where = f" in lane {lane}" if self._lanes else ""
         wanted = "finite" if self._continuous else f"a whole number from 0 to {self._count - 1}"
         return ValueError(f"the action must be {wanted}, got {value!r}{where}")
+
+
+def action_getter(axes: int) -> Rule:
+    """A rule for `(actions, lane) -> action`."""
+    return _first_values(axes, axes) if axes else _discrete_action
+
+
+def _first_values(axes: int, count: int) -> Rule:
+    """A rule that gives a lane's first `count` action values, clipped, as a tuple."""
+    if count == 0:
+        return rule(lambda actions, lane: ())
+    earlier = _first_values(axes, count - 1)
+
+    @rule
+    def read(actions: Any, lane: int) -> Any:
+        return earlier(actions, lane) + (clip(actions[unsigned(lane * axes + count - 1)], -1.0, 1.0),)  # noqa: RUF005
+
+    return read
+
+
+@rule
+def _discrete_action(actions: Any, lane: int) -> Any:
+    return int(actions[unsigned(lane)])
+
+
+def action_checker(axes: int) -> Rule:
+    size = max(axes, 1)
+
+    @rule
+    def first_refused(b: Any, first: int, end: int) -> int:
+        # Counting vectorises and searching does not, so search only when the count says to.
+        refused = 0
+        for k in range(first * size, end * size):
+            refused += not is_valid(b.actions[unsigned(k)], b.action_count)
+        for k in range(first * size, end * size if refused else 0):
+            if not is_valid(b.actions[k], b.action_count):
+                return k // size
+        return -1
+
+    is_valid = _is_finite if axes else _is_in_range
+    return first_refused
+
+
+@rule
+def _is_finite(action: float, count: int) -> bool:
+    return abs(action) < math.inf
+
+
+@rule
+def _is_in_range(action: int, count: int) -> bool:
+    return unsigned(action) < unsigned(count)

@@ -96,9 +96,9 @@ class Env(Shell, gymnasium.Env[Any, Any]):
 
     def _info(self) -> dict[str, Any]:
         info = {}
-        for name, row in self._simulation.flag_rows:
+        for name, row in self._simulation.info.flag_rows:
             info[name] = self._ports[3][row]
-        for name, rows in self._simulation.number_rows:
+        for name, rows in self._simulation.info.number_rows:
             info[name] = self._ports[4].item(rows) if type(rows) is int else self._ports[4][rows].copy()
         return info
 

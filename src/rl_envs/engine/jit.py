@@ -89,7 +89,7 @@ def _names(code: CodeType) -> list[str]:
 @functools.cache
 def _compiler_source() -> str:
     """The modules that reach compiled code through Numba's registries rather than by name."""
-    names = ("jit", "layout", "records", "maths", "vectors")
+    names = ("jit", "layout", "records", "intrinsics", "maths", "vectors")
     return "".join(Path(__file__).with_name(f"{name}.py").read_text("utf-8") for name in names)
 
 

@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import TypingError, from_dtype, types
+from numba import from_dtype, types
 from numba.core import cgutils
 from numba.core.imputils import lower_getattr_generic, lower_setattr_generic
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
-from numba.extending import NativeValue, intrinsic, models, register_model, unbox
+from numba.extending import NativeValue, models, register_model, unbox
 
 from rl_envs.engine.layout import BLOCK, SCALARS, Array, Layout, Numbers, is_tuple, width
 
@@ -78,7 +78,7 @@ class FieldTypes(AttributeTemplate):
         return numba_type(owner.layout.kinds[name]) if name in owner.layout.kinds else None
 
 
-def _at(builder: Any, words: Any, offset: Any, as_type: Any = WORD) -> Any:
+def word_at(builder: Any, words: Any, offset: Any, as_type: Any = WORD) -> Any:
     index = WORD(offset) if isinstance(offset, int) else offset
     return builder.bitcast(builder.gep(words, [index], inbounds=True), as_type.as_pointer())
 
@@ -86,15 +86,15 @@ def _at(builder: Any, words: Any, offset: Any, as_type: Any = WORD) -> Any:
 def _slots(builder: Any, owner: Fields, value: Any, name: str, as_type: Any) -> list[Any]:
     words = builder.extract_value(value, 0) if isinstance(owner, Lane) else value
     first, count = owner.layout.offsets[name], width(owner.layout.kinds[name])
-    return [_at(builder, words, (first + k) * owner.stride, as_type) for k in range(count)]
+    return [word_at(builder, words, (first + k) * owner.stride, as_type) for k in range(count)]
 
 
 def _array(context: Any, builder: Any, kind: Array, words: Any, row: Any = None) -> Any:
     """The array described at `words`, or one row of it."""
     array = context.make_array(numba_type(kind))(context, builder)
-    data = builder.load(_at(builder, words, 0, array.data.type))
+    data = builder.load(word_at(builder, words, 0, array.data.type))
     first = 1 if row is None else 2
-    shape = [builder.load(_at(builder, words, first + axis)) for axis in range(kind.ndim)]
+    shape = [builder.load(word_at(builder, words, first + axis)) for axis in range(kind.ndim)]
     strides = [WORD(np.dtype(kind.dtype).itemsize)]
     for extent in reversed(shape):
         strides.insert(0, builder.mul(strides[0], extent))
@@ -108,10 +108,10 @@ def _array(context: Any, builder: Any, kind: Array, words: Any, row: Any = None)
 def _read(context: Any, builder: Any, owner: Fields, value: Any, name: str) -> Any:
     kind = owner.layout.kinds[name]
     if isinstance(kind, Array) and isinstance(owner, Lane):
-        words = _at(builder, builder.extract_value(value, 1), lane_arrays(owner.layout).offsets[name])
+        words = word_at(builder, builder.extract_value(value, 1), lane_arrays(owner.layout).offsets[name])
         return _array(context, builder, kind, words, row=builder.extract_value(value, 2))
     if isinstance(kind, Array | Layout):
-        words = _at(builder, value, owner.layout.offsets[name])
+        words = word_at(builder, value, owner.layout.offsets[name])
         return _array(context, builder, kind, words) if isinstance(kind, Array) else words
     stored = ir.DoubleType() if kind is float or is_tuple(kind) else WORD
     loaded = [builder.load(slot) for slot in _slots(builder, owner, value, name, stored)]
@@ -142,80 +142,3 @@ def lane_arrays(state: Layout) -> Layout:
     """The state's array fields, each with a leading axis for the lane."""
     arrays = [(name, kind) for name, kind in state.fields if isinstance(kind, Array)]
     return Layout(tuple((name, Array(kind.dtype, kind.ndim + 1)) for name, kind in arrays))
-
-
-@intrinsic
-def copy_to_stack(typing: Any, record: Record) -> Any:
-    """Nothing can alias the copy, so LLVM keeps its fields in registers and vectorises."""
-
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        copy = cgutils.alloca_once(builder, WORD, size=record.layout.size)
-        cgutils.raw_memcpy(builder, copy, args[0], WORD(record.layout.size), 8, align=8)
-        return copy
-
-    return record(record), build
-
-
-@intrinsic
-def store_row(typing: Any, rows: Any, row: Any, values: Any, low: Any, high: Any) -> Any:
-    """`rows[row] = np.clip(values, low, high)` for tuples. Numba's own loop over a tuple does not vectorise."""
-    if len(values) != len(low):
-        raise TypingError(f"observe returns {len(values)} numbers, but the world has {len(low)} columns")
-
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        data = context.make_array(rows)(context, builder, args[0]).data
-        first = builder.gep(data, [builder.mul(args[1], WORD(len(values)))], inbounds=True)
-        for k, kind in enumerate(values):
-            value, least, most = (builder.extract_value(numbers, k) for numbers in args[2:])
-            value = context.cast(builder, value, kind, types.float64)
-            value = builder.select(builder.fcmp_ordered(">", least, value), least, value)
-            value = builder.select(builder.fcmp_ordered("<", most, value), most, value)
-            builder.store(builder.fptrunc(value, ir.FloatType()), builder.gep(first, [WORD(k)], inbounds=True))
-
-    return types.void(rows, types.int64, values, low, high), build
-
-
-@intrinsic
-def prefetch(typing: Any, array: Any, index: Any) -> Any:
-    """Starts to load the cache line at a flat index. Past the array's end it does nothing."""
-
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        line = builder.gep(context.make_array(array)(context, builder, args[0]).data, [args[1]])
-        byte, number = ir.IntType(8).as_pointer(), ir.IntType(32)
-        hint = builder.module.declare_intrinsic(
-            "llvm.prefetch.p0", fnty=ir.FunctionType(ir.VoidType(), [byte, *[number] * 3])
-        )
-        builder.call(hint, [builder.bitcast(line, byte), number(0), number(2), number(1)])
-
-    return types.void(array, types.int64), build
-
-
-@intrinsic
-def wipe(typing: Any, lane: Lane) -> Any:
-    """Zeroes every word of a lane but its first."""
-
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        for word in range(1, lane.layout.size):
-            builder.store(WORD(0), _at(builder, builder.extract_value(args[0], 0), word * BLOCK))
-
-    return types.void(lane), build
-
-
-def lane_reader(state: Layout) -> Any:
-    """An intrinsic for `(batch, block, place) -> lane`."""
-
-    @intrinsic
-    def lane_at(typing: Any, batch: Record, block: Any, place: Any) -> Any:
-        def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            record, block, place = args
-            words = builder.load(_at(builder, record, batch.layout.offsets["words"], WORD.as_pointer()))
-            block_words = _at(builder, words, builder.mul(block, WORD(state.size * BLOCK)))
-            lane = cgutils.create_struct_proxy(Lane(state))(context, builder)
-            lane.words = _at(builder, block_words, place)
-            lane.arrays = _at(builder, record, batch.layout.offsets["arrays"])
-            lane.index = builder.add(builder.mul(block, WORD(BLOCK)), place)
-            return lane._getvalue()
-
-        return Lane(state)(batch, types.int64, types.int64), build
-
-    return lane_at

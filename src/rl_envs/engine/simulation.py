@@ -6,7 +6,7 @@ import functools
 import math
 from collections.abc import Mapping
 from types import SimpleNamespace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import psutil
@@ -15,9 +15,11 @@ from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
 from rl_envs.engine import kernel, trails
+from rl_envs.engine.batch import ANY_LENGTH, CONNECTED_LATER, DISCRETE, FIRST_INFO_FLAG
 from rl_envs.engine.jit import COMPILING
-from rl_envs.engine.layout import Array, Packed, is_tuple, layout_of, width
+from rl_envs.engine.layout import Array, Packed, layout_of, width
 from rl_envs.engine.options import refuse_unknown_keys
+from rl_envs.engine.outputs import InfoPlan, Outputs, noise_levels
 from rl_envs.engine.snapshot import Snapshot, fingerprint
 from rl_envs.engine.state import Lanes
 from rl_envs.engine.threads import Shares
@@ -26,19 +28,6 @@ from rl_envs.engine.world import World
 NEVER = 2**62
 _NO_START = np.empty(0)
 _WORTH_CHECKING = 50e6  # Bytes.
-
-
-class Outputs(NamedTuple):
-    observations: NDArray[Any]
-    rewards: NDArray[np.float64]
-    flags: NDArray[np.bool_]  # A row each: terminated, truncated, then the flags of `info`.
-    numbers: NDArray[np.float64]  # The other rows of `info`.
-
-
-def _noise_levels(world: World) -> NDArray[np.float64]:
-    columns = world.columns()
-    levels = np.repeat([float(column.noise) for column in columns], [column.size for column in columns])
-    return levels if levels.any() else np.zeros(0)
 
 
 class Simulation:
@@ -56,7 +45,7 @@ class Simulation:
         rules, constants = world.rules(), world.constants()
         self._refuse_if_too_large(rules.state, drawn)
         self.lanes = Lanes(rules.state, count, world.array_sizes())
-        self.trails = trails.Trails(self.lanes, world.trail) if drawn and world.trail else None
+        self.trails = trails.Trails.following(self.lanes, world.trail) if drawn and world.trail else None
         self.started = False
         self._physics = world.physics()
         self._shares = Shares(count, threads)
@@ -64,23 +53,21 @@ class Simulation:
         discrete = isinstance(self.observation_space, spaces.Discrete)
         shape: tuple[int, ...] = self.observation_space.shape or ()
         self._observations = ((count, *shape), np.int64 if discrete else np.float32)
-        flag_words, number_words = self._plan_info()
-        self._flags, self._numbers = (
-            (kernel.FIRST_INFO_FLAG + len(flag_words), count),
-            (len(number_words), count),
-        )
-        self._no_numbers = None if number_words else np.empty(self._numbers)
+        info = self.info = InfoPlan(self.lanes.layout, world.info())
+        self._flags = (FIRST_INFO_FLAG + len(info.flag_words), count)
+        self._numbers = (len(info.number_words), count)
+        self._no_numbers = None if info.number_words else np.empty(self._numbers)
         self._reset_mask = np.zeros(count, bool)
 
-        axes = len(world.actions()) if world.continuous_actions() else kernel.DISCRETE
+        axes = len(world.actions()) if world.continuous_actions() else DISCRETE
         fills_a_row = rules.observe.__code__.co_argcount == 3
-        columns = kernel.ANY_LENGTH if fills_a_row else sum(shape)
+        columns = ANY_LENGTH if fills_a_row else sum(shape)
         layout, self.run, self._connect, self._set_start = kernel.build_kernel(
             rules, layout_of(type(constants)), axes, columns
         )
         self._no_actions = np.zeros(0, np.float64 if axes else np.int64)
         batch = SimpleNamespace(
-            **{port: np.empty((0,) * layout.kinds[port].ndim) for port in kernel.CONNECTED_LATER},
+            **{port: np.empty((0,) * layout.kinds[port].ndim) for port in CONNECTED_LATER},
             world=constants,
             lanes=self.lanes,
             words=self.lanes.words,
@@ -88,11 +75,11 @@ class Simulation:
             arrays=SimpleNamespace(**self.lanes.arrays),
             step_limit=step_limit,
             action_count=len(world.actions()),
-            info_flags=flag_words,
-            info_numbers=number_words,
+            info_flags=info.flag_words,
+            info_numbers=info.number_words,
             low=getattr(self.observation_space, "low", ()),
             high=getattr(self.observation_space, "high", ()),
-            noise=np.zeros(0) if discrete else _noise_levels(world),
+            noise=np.zeros(0) if discrete else noise_levels(world),
             reset_mask=self._reset_mask,
         )
         self._packed = Packed(batch, layout)
@@ -109,25 +96,6 @@ class Simulation:
             raise MemoryError(
                 f"a batch of {self.count:,} lanes needs {needed / 1e9:,.1f} GB, and {free / 1e9:,.1f} GB is free"
             )
-
-    def _plan_info(self) -> tuple[list[int], list[int]]:
-        """Finds the words that `info` reports, and notes which output rows they will fill."""
-        layout = self.lanes.layout
-        flag_words: list[int] = []
-        number_words: list[int] = []
-        self.flag_rows: list[tuple[str, int]] = []
-        self.number_rows: list[tuple[str, int | slice]] = []
-        for name in self.world.info():
-            kind, word, row = layout.kinds[name], layout.offsets[name], len(number_words)
-            if kind is bool:
-                self.flag_rows.append((name, kernel.FIRST_INFO_FLAG + len(flag_words)))
-                flag_words.append(word)
-            elif kind is float or is_tuple(kind):
-                self.number_rows.append((name, row if kind is float else slice(row, row + width(kind))))
-                number_words += range(word, word + width(kind))
-            else:
-                raise TypeError(f"info field {name!r} must be a bool, a float or a tuple of floats")
-        return flag_words, number_words
 
     def connect(self, actions: NDArray[Any] | None = None) -> Outputs:
         """Points the kernel at these actions and at new outputs. The caller keeps both alive while it runs."""
@@ -159,7 +127,7 @@ class Simulation:
         self.run(self.batch, job, 0, self.count)
         self.started = True
         if self.trails:
-            self.trails.record()
+            trails.record(self.trails)
 
     @property
     def is_plain(self) -> bool:
@@ -183,7 +151,7 @@ class Simulation:
             if refused < 0:
                 self._shares.run(functools.partial(run, batch, kernel.STEP))
         if self.trails:
-            self.trails.record()
+            trails.record(self.trails)
         return refused
 
     def require_start(self, doing: str) -> None:

@@ -14,10 +14,11 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from rl_envs.engine.actions import ActionReader
-from rl_envs.engine.kernel import TERMINATED, TRUNCATED
+from rl_envs.engine.batch import TERMINATED, TRUNCATED
 from rl_envs.engine.options import COUNT, Number
+from rl_envs.engine.outputs import Outputs
 from rl_envs.engine.shell import Shell, make_world, seed_bits
-from rl_envs.engine.simulation import NEVER, Outputs, Simulation
+from rl_envs.engine.simulation import NEVER, Simulation
 from rl_envs.engine.state import StateCopy
 from rl_envs.engine.world import World, action_space
 
@@ -157,9 +158,9 @@ class VectorEnv(Shell, gymnasium.vector.VectorEnv):
         if mask is not None:
             flags, numbers = flags & mask, np.where(mask, numbers, 0.0)
         present = self._every_lane if mask is None else mask
-        for name, row in self._simulation.flag_rows:
+        for name, row in self._simulation.info.flag_rows:
             info[name], info["_" + name] = flags[row], present.copy()
-        for name, rows in self._simulation.number_rows:
+        for name, rows in self._simulation.info.number_rows:
             info[name], info["_" + name] = numbers[rows].T, present.copy()
         return info
 

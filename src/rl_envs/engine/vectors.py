@@ -10,6 +10,7 @@ from numba import types
 from numba.extending import overload
 
 from rl_envs.engine.jit import FLAGS, rule
+from rl_envs.engine.layout import Floats
 from rl_envs.engine.maths import sin_cos
 from rl_envs.engine.options import Several
 
@@ -67,6 +68,11 @@ def _compiled_subtract(a: Any, b: Any) -> Any:
 @overload(operator.mul, jit_options=FLAGS, strict=False)
 def _compiled_scale(factor: Any, a: Any) -> Any:
     return (lambda factor, a: _scale(a, factor)) if _is_vector(a) else None
+
+
+@rule
+def vector_at(numbers: Floats, first: int) -> Vec3:
+    return Vec3(numbers[first], numbers[first + 1], numbers[first + 2])
 
 
 @rule

@@ -8,11 +8,13 @@ from rl_envs.drawing.solid.scene import AMBIENT, DIFFUSE, NEAR, SUN
 from rl_envs.engine.camera import on_film
 from rl_envs.engine.jit import compiled, rule
 from rl_envs.engine.layout import Flags, FloatRows, Floats, IntRows, Ints
-from rl_envs.engine.vectors import Axes, Vec3, dot, length, to_local, to_world
+from rl_envs.engine.vectors import Axes, Vec3, dot, length, to_local, to_world, vector_at
 
 FIRST, END, DEPTH, SMOOTH, COLOUR = range(5)  # A projected face's row.
+_FOCAL, _HALF_WIDTH, _HALF_HEIGHT, _ON_GROUND = 12, 13, 14, 13  # In a lens and in a copy; see `project_faces`.
 MOST_CORNERS = 32  # Of a face, after clipping.
 _SUN = Vec3(*SUN.tolist())
+_TOO_SMALL_TO_BLEND = 7  # Pixels
 _SPILL = 1.1  # Shapes are cut off a little outside the picture.
 
 
@@ -29,13 +31,8 @@ class Library:
 
 
 @rule
-def _vector(numbers: Floats, first: int) -> Vec3:
-    return Vec3(numbers[first], numbers[first + 1], numbers[first + 2])
-
-
-@rule
 def _axes(numbers: Floats, first: int) -> Axes:
-    return Axes(_vector(numbers, first), _vector(numbers, first + 3), _vector(numbers, first + 6))
+    return Axes(vector_at(numbers, first), vector_at(numbers, first + 3), vector_at(numbers, first + 6))
 
 
 @rule
@@ -43,14 +40,14 @@ def _inside(lens: Floats, side: int, point: Vec3) -> float:
     """Positive where a point in the camera's axes is on the visible side of one of the view's five planes."""
     if side == 0:
         return point.x - NEAR
-    across, half = (point.y, lens[13]) if side < 3 else (point.z, lens[14])
-    return _SPILL * half / lens[12] * point.x + (across if side % 2 else -across)
+    across, half = (point.y, lens[_HALF_WIDTH]) if side < 3 else (point.z, lens[_HALF_HEIGHT])
+    return _SPILL * half / lens[_FOCAL] * point.x + (across if side % 2 else -across)
 
 
 @rule
 def _pixel(lens: Floats, point: Vec3) -> tuple[float, float]:
-    right, up = on_film(point, lens[12])
-    return lens[13] + right - 0.5, lens[14] - up - 0.5
+    right, up = on_film(point, lens[_FOCAL])
+    return lens[_HALF_WIDTH] + right - 0.5, lens[_HALF_HEIGHT] - up - 0.5
 
 
 @rule
@@ -59,7 +56,7 @@ def _clip_polygon(lens: Floats, work: FloatRows, count: int) -> int:
     for side in range(5):
         kept = 0
         for k in range(count):
-            a, b = _vector(work[k - 1 if k else count - 1], 0), _vector(work[k], 0)
+            a, b = vector_at(work[k - 1 if k else count - 1], 0), vector_at(work[k], 0)
             from_a, from_b = _inside(lens, side, a), _inside(lens, side, b)
             for crossing in (True, False):
                 if ((from_a < 0) != (from_b < 0) if crossing else from_b >= 0) and kept < MOST_CORNERS:
@@ -68,7 +65,7 @@ def _clip_polygon(lens: Floats, work: FloatRows, count: int) -> int:
                     kept += 1
         count = kept
         for k in range(count):
-            work[k, 0], work[k, 1], work[k, 2] = _vector(work[MOST_CORNERS + k], 0)
+            work[k, 0], work[k, 1], work[k, 2] = vector_at(work[MOST_CORNERS + k], 0)
     return count
 
 
@@ -81,31 +78,33 @@ def project_faces(
     A copy is (mesh, position, rotation by columns, whether it is on the ground).
     A lens is (eye, axes, focal length, half width, half height), the last three in pixels.
     """
-    eye, camera, used, drawn = _vector(lens, 0), _axes(lens, 3), 0, 0
+    eye, camera, used, drawn = vector_at(lens, 0), _axes(lens, 3), 0, 0
     for index in range(len(copies)):
         copy = copies[index]
-        mesh, origin, turn = int(copy[0]), _vector(copy, 1) - eye, _axes(copy, 4)
+        mesh, origin, turn = int(copy[0]), vector_at(copy, 1) - eye, _axes(copy, 4)
         for face in range(library.first_face[mesh], library.first_face[mesh + 1]):
             first, end = library.first_corner[face], library.first_corner[face + 1]
-            normal = to_world(turn, _vector(library.normals[face], 0))
-            if dot(normal, origin + to_world(turn, _vector(library.corners[first], 0))) >= 0:
+            normal = to_world(turn, vector_at(library.normals[face], 0))
+            if dot(normal, origin + to_world(turn, vector_at(library.corners[first], 0))) >= 0:
                 continue
             middle = Vec3(0.0, 0.0, 0.0)
             for k in range(end - first):
-                corner = to_local(camera, origin + to_world(turn, _vector(library.corners[first + k], 0)))
+                corner = to_local(camera, origin + to_world(turn, vector_at(library.corners[first + k], 0)))
                 work[k, 0], work[k, 1], work[k, 2] = corner
                 middle += corner
             count = _clip_polygon(lens, work, end - first)
             if count < 3:
                 continue
-            for k in range(count):
-                pixels[used + k, 0], pixels[used + k, 1] = _pixel(lens, _vector(work[k], 0))
+            span = 0.0
+            for k in range(used, used + count):
+                pixels[k, 0], pixels[k, 1] = _pixel(lens, vector_at(work[k - used], 0))
+                span = max(span, abs(pixels[k, 0] - pixels[used, 0]) + abs(pixels[k, 1] - pixels[used, 1]))
             light, colour = AMBIENT + DIFFUSE * max(dot(normal, _SUN), 0.0), 0
             for channel in range(3):
                 colour = colour << 8 | min(255, int(light * library.colours[face, channel]))
             distance, out = length(middle) / (end - first), faces[drawn]
-            out[FIRST], out[END], out[DEPTH] = used, used + count, -1 if copy[13] else int(1e4 * distance)
-            out[SMOOTH], out[COLOUR] = library.smooth[face], colour
+            out[FIRST], out[END], out[DEPTH] = used, used + count, -1 if copy[_ON_GROUND] else int(1e4 * distance)
+            out[SMOOTH], out[COLOUR] = library.smooth[face] and span > _TOO_SMALL_TO_BLEND, colour
             used, drawn = used + count, drawn + 1
     return drawn
 
@@ -113,11 +112,11 @@ def project_faces(
 @compiled
 def project_line(points: FloatRows, lens: Floats, pixels: FloatRows, breaks: Ints) -> int:
     """Fills `pixels` with the visible runs of a line, and `breaks` with where each begins and the last ends."""
-    eye, camera, used, runs, joined = _vector(lens, 0), _axes(lens, 3), 0, 0, False
+    eye, camera, used, runs, joined = vector_at(lens, 0), _axes(lens, 3), 0, 0, False
     for k in range(1, len(points)):
         a, b = (
-            to_local(camera, _vector(points[k - 1], 0) - eye),
-            to_local(camera, _vector(points[k], 0) - eye),
+            to_local(camera, vector_at(points[k - 1], 0) - eye),
+            to_local(camera, vector_at(points[k], 0) - eye),
         )
         enters, leaves = 0.0, 1.0
         for side in range(5):

@@ -19,6 +19,7 @@ from rl_envs.engine.vectors import (
     normalised,
     shortened,
     to_local,
+    vector_at,
 )
 from rl_envs.engine.world import When
 from rl_envs.worlds.drone.vehicle import Four, thrust_and_torque
@@ -55,11 +56,6 @@ def gaussian(s: Episode) -> tuple[Vec3, Vec3]:
 @rule
 def in_cube(s: Episode, half_side: float) -> Vec3:
     return half_side * Vec3(uniform(s, -1.0, 1.0), uniform(s, -1.0, 1.0), uniform(s, -1.0, 1.0))
-
-
-@rule
-def vector_at(numbers: Floats, first: int) -> Vec3:
-    return Vec3(numbers[first], numbers[first + 1], numbers[first + 2])
 
 
 @rule

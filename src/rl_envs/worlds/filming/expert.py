@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 from rl_envs.engine.jit import compiled
 from rl_envs.engine.layout import FloatRows
 from rl_envs.engine.maths import wrap_angle
-from rl_envs.engine.vectors import shortened
-from rl_envs.worlds.drone.flight import vector_at
+from rl_envs.engine.vectors import shortened, vector_at
 
 if TYPE_CHECKING:
     from rl_envs.worlds.filming.world import Filming

@@ -10,7 +10,7 @@ from rl_envs.engine.chance import choice, uniform
 from rl_envs.engine.jit import rule
 from rl_envs.engine.layout import Floats
 from rl_envs.engine.maths import clip, sin_cos, wrap_angle
-from rl_envs.engine.vectors import ZERO, Vec3, axes_of, length, to_local, to_world, turned
+from rl_envs.engine.vectors import ZERO, Vec3, axes_of, length, to_local, to_world, turned, vector_at
 from rl_envs.engine.world import Rules
 from rl_envs.worlds.drone import flight
 from rl_envs.worlds.drone.control import fly_at
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from rl_envs.worlds.filming.world import Filming
 
 LOWEST_TILT, HIGHEST_TILT = -math.pi, math.pi / 2
+_PAN, _TILT = 12, 13  # In a start.
 SUBJECT_RADIUS = 0.4  # m. The subject is a cylinder from the ground to twice its centre's height.
 
 
@@ -59,7 +60,7 @@ def wanted_at(s: State, w: Filming, step: int) -> Vec3:
         place = orbit(w.radius, w.altitude, w.angular_speed, s.bearing, min(step * w.dt, w.seconds))
     else:
         frames = len(w.places) // len(w.orbits)
-        place = flight.vector_at(w.places[s.shot * frames + min(step, frames - 1)], 0)
+        place = vector_at(w.places[s.shot * frames + min(step, frames - 1)], 0)
     origin, ahead, _ = target_at(s, w, 0 if w.over_the_ground[s.shot] else step)
     return origin + turned(place, ahead.y, ahead.x)
 
@@ -111,7 +112,7 @@ def reset(s: State, w: Filming, start: Floats) -> None:
     if not len(start):
         s.position += flight.in_cube(s, w.safe_start_offset)
     elif not math.isnan(start[0]):
-        s.position = target + flight.vector_at(start, 0)
+        s.position = target + vector_at(start, 0)
     flight.take_off(s, w, ZERO, start)
     offset = s.position - target
     in_its_system = turned(offset, -ahead.y, ahead.x)
@@ -119,8 +120,8 @@ def reset(s: State, w: Filming, start: Floats) -> None:
 
     pan = math.atan2(-offset.y, -offset.x) + uniform(s, -w.start_aim, w.start_aim)
     tilt = math.atan2(-offset.z, math.hypot(offset.x, offset.y)) + uniform(s, -w.start_aim, w.start_aim)
-    s.pan = wrap_angle(start[12] if len(start) else pan)
-    s.tilt = clip(start[13] if len(start) else tilt, LOWEST_TILT, HIGHEST_TILT)
+    s.pan = wrap_angle(start[_PAN] if len(start) else pan)
+    s.tilt = clip(start[_TILT] if len(start) else tilt, LOWEST_TILT, HIGHEST_TILT)
 
     for step in range(2):
         s.wanted_next, s.wanted_later = s.wanted_later, wanted_at(s, w, step)

@@ -66,9 +66,9 @@ class FilmingView(DroneView[Filming]):
         if self.is_film():
             return film, None
         lines = [
-            Line(palette.RED, trail[::2, 3:] * (1, 1, 0), 2),
+            Line(palette.RED, trail[::-6, 3:] * (1, 1, 0), 2),
             Line(palette.ORANGE, wanted, 2),
-            Line(palette.BLUE, trail[::-2, :3], 2),
+            Line(palette.BLUE, trail[::-3, :3], 2),
             Line(palette.GREY, np.array([drone, below(drone)])),
             Line(palette.INK, self._frustum(onboard, 0.3 * length(subject - drone))),
         ]

@@ -9,7 +9,7 @@ import numpy as np
 
 from rl_envs.engine.chance import uniform
 from rl_envs.engine.jit import rule
-from rl_envs.engine.layout import Bytes, Flags, FloatRows, Floats, IntRows, Ints, derived
+from rl_envs.engine.layout import Bytes, Flags, Floats, IntRows, Ints, derived
 from rl_envs.engine.maths import unsigned
 from rl_envs.engine.model import Outcome, sampler, tabulator
 from rl_envs.engine.state import Episode
@@ -44,17 +44,18 @@ class Grid:
         sides = [padded[1 + down :, 1 + right :][: self.rows, : self.columns] for down, right in COMPASS.values()]
         return np.stack(sides, axis=-1).reshape(-1, len(COMPASS))
 
+    # These two have an entry for each cell and heading.
     @derived
-    def arrivals(self) -> IntRows:
+    def arrivals(self) -> Ints:
         """A bump stays put, and so does a move after the end. A fall that does not end goes back to the start."""
         here = np.arange(len(self.kinds))[:, None]
         landing = np.where((self.kinds == CLIFF) & ~self.ends, self.start, here[:, 0])
-        return np.where((self._ahead < 0) | self.ends[:, None], here, landing[self._ahead])
+        return np.where((self._ahead < 0) | self.ends[:, None], here, landing[self._ahead]).ravel()
 
     @derived
-    def payments(self) -> FloatRows:
+    def payments(self) -> Floats:
         paid = np.where(self._ahead < 0, self.bump_reward, self.rewards[self._ahead])
-        return np.where(self.ends[:, None], 0.0, paid)
+        return np.where(self.ends[:, None], 0.0, paid).ravel()
 
 
 class State(Episode):
@@ -66,7 +67,7 @@ class State(Episode):
 def outcome(grid: Grid, cell: int, action: int, k: int) -> Outcome:
     """Outcome 0 goes where the action says; 1 and 2 slip to either side."""
     quarter_turns = k * (k + 1) // 2  # 0, 1 or 3
-    way = unsigned(cell), unsigned((grid.headings[unsigned(action)] + quarter_turns) % 4)
+    way = unsigned(4 * cell + (grid.headings[unsigned(action)] + quarter_turns) % 4)
     arrival = grid.arrivals[way]
     return grid.slip / 2 if k else 1.0 - grid.slip, arrival, grid.payments[way], grid.ends[unsigned(arrival)]
 
@@ -85,7 +86,7 @@ def move(s: State, grid: Grid, action: int) -> None:
         _, s.cell, s.reward, s.terminated = sample(grid, s.cell, action, 3, uniform(s, 0.0, 1.0))
     else:
         _, s.cell, s.reward, s.terminated = outcome(grid, s.cell, action, 0)
-    s.is_success = grid.kinds[unsigned(s.cell)] == GOAL
+    s.is_success = s.terminated and grid.kinds[s.cell] == GOAL
 
 
 @rule

@@ -12,7 +12,7 @@ MOST_CELLS = 1_000_000
 LETTERS, DIGITS = "#.FSGCH", "01"
 
 _SYMBOLS = frozenset(LETTERS + LETTERS.lower() + DIGITS)
-_NUMBER = re.compile(r"([01])(?:\.0*(?:e[+-]?0+)?|,0+)", re.IGNORECASE)
+_NUMBER = re.compile(r"([01])(?:(?:\.0*|,0+)(?:e[+-]?0+)?|e[+-]?0+)", re.IGNORECASE)
 _CODE = re.compile(r"^\s*\w+\s*=(?=\s*(?:\w+\.)?(?:array|[\[(]))|(?:\w+\.)?array(?=\()|dtype=[\w.'<]+")
 _BETWEEN_ROWS = re.compile(r"\][\s,]*\[")
 _WRAPPING = str.maketrans("", "", "[]()\"'‘’“”\ufeff\u200b")
@@ -87,7 +87,7 @@ def rows_of_text(lines: Iterable[str]) -> list[Row]:
     rows, cells = [], 0
     for line, text in _logical_lines(unicodedata.normalize("NFKC", line) for line in lines):
         row = _split(line, text.translate(_WRAPPING))
-        if row.cells:
+        if row.cells and not text.lstrip().startswith("```"):  # A fence comes along from a chat or a wiki.
             rows.append(row)
             cells += len(row.cells)
             refuse_size(cells - 1000)  # The margin is for a title; the exact count is checked later.

@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING
 
 from rl_envs.engine.jit import compiled
 from rl_envs.engine.layout import FloatRows
-from rl_envs.engine.vectors import Axes, Vec3, shortened, to_local
+from rl_envs.engine.vectors import Axes, Vec3, shortened, to_local, vector_at
 from rl_envs.worlds.drone.control import motor_command, thrust_and_rates
-from rl_envs.worlds.drone.flight import vector_at
 from rl_envs.worlds.drone.vehicle import FULL_PWM
 
 if TYPE_CHECKING:

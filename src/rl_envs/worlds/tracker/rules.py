@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from rl_envs.engine.jit import rule
 from rl_envs.engine.layout import Floats
-from rl_envs.engine.vectors import Vec3, axes_of, length, to_world
+from rl_envs.engine.vectors import Vec3, axes_of, length, to_world, vector_at
 from rl_envs.engine.world import Rules, When
 from rl_envs.worlds.drone import flight
 from rl_envs.worlds.drone.control import fly_at, motor_command
@@ -36,7 +36,7 @@ def reset(s: State, w: Tracker, start: Floats) -> None:
     else:
         offset, rpy = flight.gaussian(s)
         offset, rpy = w.start_sigma.position * offset, w.start_sigma.angle * rpy
-    s.position = s.target_position + (flight.vector_at(start, 0) if len(start) else offset)
+    s.position = s.target_position + (vector_at(start, 0) if len(start) else offset)
     flight.take_off(s, w, rpy, start)
 
 
