@@ -4,9 +4,10 @@
 # with only loopback, and a process namespace that takes every Ray process with it when this script ends.
 # Needs Linux, unshare and ip. Usage: ray_two_nodes.sh VIRTUAL_ENVIRONMENT [arguments of train_rllib.py]
 set -euo pipefail
-if [[ $$ != 1 ]]; then
-    exec unshare --map-root-user --net --pid --fork --kill-child --mount-proc bash "$0" "$@"
+if [[ $1 != --inside ]]; then
+    exec unshare --map-root-user --net --pid --fork --kill-child --mount-proc bash "$0" --inside "$@"
 fi
+shift
 export PATH="$(cd "$1" && pwd)/bin:$PATH" RAY_USAGE_STATS_ENABLED=0
 shift
 ip link set lo up
