@@ -10,6 +10,8 @@ fi
 shift
 export PATH="$(cd "$1" && pwd)/bin:$PATH" RAY_USAGE_STATS_ENABLED=0
 shift
+RAY_AUTH_TOKEN=$(python -c "import secrets; print(secrets.token_hex(32))")  # Shared by the nodes, for this run only.
+export RAY_AUTH_TOKEN
 ip link set lo up
 node=(--node-ip-address=127.0.0.1 --num-cpus=1 --object-store-memory=300000000 --disable-usage-stats)
 ray start --head --port=6379 --include-dashboard=false "${node[@]}"

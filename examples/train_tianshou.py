@@ -14,7 +14,7 @@ from tianshou.utils.net.common import Net
 
 import rl_envs
 
-EPOCHS, STEPS = (1, 500) if "--small" in sys.argv else (20, 5000)
+EPOCHS, STEPS = (1, 500) if "--small" in sys.argv else (40, 2500)
 torch.manual_seed(0)
 torch.set_num_threads(1)
 
@@ -31,9 +31,9 @@ policy = DiscreteQLearningPolicy(model=network, action_space=make().action_space
 dqn = DQN(
     policy=policy,
     optim=AdamOptimizerFactory(lr=1e-3),
-    gamma=0.98,
-    n_step_return_horizon=3,
-    target_update_freq=100,
+    gamma=0.99,
+    n_step_return_horizon=10,
+    target_update_freq=50,
 )
 dqn.run_training(
     OffPolicyTrainerParams(

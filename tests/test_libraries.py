@@ -32,7 +32,8 @@ def test_torchrl_checker(id, mode):
     from torchrl.envs import GymEnv, GymWrapper
     from torchrl.envs.utils import check_env_specs
 
-    env = GymWrapper(gymnasium.make_vec(id, 3, autoreset_mode=mode)) if mode else GymEnv(id)
+    batch = mode and gymnasium.make_vec(id, 3, autoreset_mode=mode)
+    env = GymWrapper(batch, categorical_action_encoding=True) if batch else GymEnv(id)
     check_env_specs(env, break_when_any_done=False)
 
 

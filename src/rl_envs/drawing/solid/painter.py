@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 from collections.abc import Sequence
 
@@ -9,7 +10,16 @@ import numpy as np
 import pygame
 
 from rl_envs.drawing.canvas import smooth_path
-from rl_envs.drawing.solid.projection import DEPTH, END, MOST_CORNERS, Library, project_faces, project_line
+from rl_envs.drawing.solid.projection import (
+    COLOUR,
+    DEPTH,
+    END,
+    FIRST,
+    MOST_CORNERS,
+    Library,
+    project_faces,
+    project_line,
+)
 from rl_envs.drawing.solid.scene import SKY, Camera, Line, Mesh, Placed, Scene, normal_of
 from rl_envs.engine.layout import FloatRows, Floats
 
@@ -27,6 +37,17 @@ def draw_lines(surface: pygame.Surface, camera: Camera, lines: Sequence[Line]) -
         runs = project_line(points, lens, pixels, breaks)
         for first, end in itertools.pairwise(breaks[: runs + 1].tolist()):
             smooth_path(surface, colour, pixels[first:end].tolist(), width)
+
+
+@functools.lru_cache(4096)
+def _colour(packed: int) -> pygame.Color:
+    return pygame.Color(*packed.to_bytes(3))
+
+
+def _covers(surface: pygame.Surface, corners: Sequence[tuple[int, int]]) -> bool:
+    """Whether a convex face has a corner beyond each of the surface's."""
+    width, height = surface.get_size()
+    return len({(x < 0, y < 0) for x, y in corners if not (0 <= x < width or 0 <= y < height)}) == 4
 
 
 class Painter:
@@ -48,7 +69,7 @@ class Painter:
         self._work = np.empty((2 * MOST_CORNERS, 3))
 
     def _copies(self, things: Sequence[Placed]) -> FloatRows:
-        positions = [np.reshape(thing.positions, (-1, 3)) for thing in things]
+        positions = [np.array(thing.positions, ndmin=2) for thing in things]
         rows = [[self._numbers[mesh], 0, 0, 0, *turn.T.ravel().tolist(), mesh.on_ground] for mesh, _, turn in things]
         copies = np.repeat(np.array(rows), [len(points) for points in positions], axis=0)
         copies[:, 1:4] = np.concatenate(positions)
@@ -64,15 +85,20 @@ class Painter:
         polygon, outline = pygame.draw.polygon, pygame.draw.aalines
 
         def fill(rows: np.ndarray) -> None:
-            for first, end, _, smooth, colour in rows.tolist():
-                colour = (colour >> 16, colour >> 8 & 255, colour & 255)
+            for first, end, _, smooth, packed in rows.tolist():
+                colour = _colour(packed)
                 polygon(surface, colour, rounded[first:end])
                 if smooth:
                     outline(surface, colour, True, exact[first:end])
 
-        surface.fill(SKY)
-        standing = faces[faces[:, DEPTH] >= 0]
-        fill(faces[faces[:, DEPTH] < 0])
+        standing, lying = faces[faces[:, DEPTH] >= 0], faces[faces[:, DEPTH] < 0]
+        if len(lying) and _covers(surface, rounded[lying[0, FIRST] : lying[0, END]]):
+            # No horizon. Filling a surface is several times faster than filling a polygon.
+            surface.fill(_colour(int(lying[0, COLOUR])))
+            lying = lying[1:]
+        else:
+            surface.fill(SKY)
+        fill(lying)
         draw_lines(surface, camera, scene.lines)
         fill(standing[np.argsort(-standing[:, DEPTH], kind="stable")])
 

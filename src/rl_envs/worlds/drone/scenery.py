@@ -39,7 +39,7 @@ def shadow(radius: float) -> Mesh:
 def ground() -> Mesh:
     """Chequered near its middle, which should keep to even tiles under the action."""
     square = ring(TILE * math.sqrt(0.5), 4)
-    cells = [(x, y) for x in range(-6, 7) for y in range(-6, 7) if (x + y) % 2 and math.hypot(x, y) < 6.5]
+    cells = [(x, y) for x in range(-6, 7) for y in range(-6, 7) if (x + y) % 2 and math.hypot(x, y) < 5.6]
     tiles = Solid(
         palette.mix(GRASS, palette.GREEN, 0.09),
         [square + TILE * np.array([x, y, 0]) for x, y in cells],

@@ -9,7 +9,7 @@ import numpy as np
 
 from rl_envs.drawing import palette
 from rl_envs.drawing.solid.scene import Mesh, Placed, Points, Solid, about_z, ball, box, lathe
-from rl_envs.engine.vectors import Vec3
+from rl_envs.engine.vectors import UP, Vec3
 
 SKIN, BARK = (232, 190, 158), (128, 96, 70)
 _SPACING, _SIGHT = 6.5, 28.0  # m between plants, and to the farthest that is shown.
@@ -22,8 +22,8 @@ class Figure:
         self._trunk = Mesh(
             [
                 box(palette.RED, 0.3, 0.46, 0.6),
-                ball(SKIN, 0.17, 8).moved(z=0.48),
-                lathe(palette.YELLOW, 8, (0.26, 0.56), (0.15, 0.6), (0.1, 0.72)).moved(x=0.03),
+                ball(SKIN, 0.17, 6).moved(z=0.48),
+                lathe(palette.YELLOW, 7, (0.28, 0.56), (0, 0.76)).moved(x=0.03),
             ]
         )
         self._leg = Mesh([box(palette.INK, 0.17, 0.18, 0.7).moved(z=-0.35)])
@@ -33,14 +33,13 @@ class Figure:
     def posed(self, centre: Vec3, heading: float, swing: float) -> list[Placed]:
         facing = about_z(heading)
         things = [Placed(self._trunk, centre, facing)]
+        left = Vec3(*facing[:, 1].tolist())
         for side in (-1, 1):
-            for limb, joint, angle in (
-                (self._leg, (0, 0.12, -0.3), swing),
-                (self._arm, (0, 0.29, 0.27), -swing),
-            ):
-                sine, cosine = math.sin(side * angle), math.cos(angle)
-                swung = np.array([[cosine, 0, sine], [0, 1, 0], [-sine, 0, cosine]])
-                things.append(Placed(limb, facing @ np.multiply(joint, (1, side, 1)) + centre, facing @ swung))
+            sine, cosine = math.sin(side * swing), math.cos(swing)
+            swung = facing @ np.array([[cosine, 0, sine], [0, 1, 0], [-sine, 0, cosine]])
+            # Each arm swings with the other side's leg.
+            things.append(Placed(self._leg, centre + 0.12 * side * left - 0.3 * UP, swung))
+            things.append(Placed(self._arm, centre - 0.29 * side * left + 0.27 * UP, swung))
         return things
 
 
