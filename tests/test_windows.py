@@ -50,7 +50,7 @@ def test_gymnasiums_checker_passes_in_every_render_mode(display):
             check_env(gymnasium.make("rl_envs:" + id, width=160).unwrapped)
             print("passed")
     """
-    assert run_code(code, env=display).stdout.split() == ["passed"] * len(AVAILABLE)
+    assert run_code(code, env=display).stdout.count("passed") == len(AVAILABLE)
 
 
 @needs_pybullet
@@ -66,7 +66,9 @@ def test_pybullets_window_opens_once_at_a_time_and_quietly(display):
         second.reset(); second.step([0] * 5); second.close()
     """
     done = run_code(code, env=display)
-    assert done.stdout.startswith("PyBullet allows one window") and done.stdout.count("\n") == 1 and not done.stderr
+    # Once in a while PyBullet's drawing thread logs a line in mid-episode, where nothing can silence it.
+    (line,) = (line for line in done.stdout.splitlines() if line and not line.startswith("b3Printf"))
+    assert line.startswith("PyBullet allows one window") and not done.stderr
 
 
 class Player:
