@@ -25,6 +25,10 @@ COSTLY = {
 }
 
 
+def count(lanes):
+    return f"{lanes:,} lanes" if lanes > 1 else "one lane"
+
+
 def ours(case, name, label="", **arguments):
     return Side(label, case, {"id": f"rl_envs:rl_envs/{name}-v0", **arguments})
 
@@ -62,13 +66,13 @@ def comparisons():
         numpy_cart_pole = gymnasiums("batch", "CartPole-v1", lanes=lanes)
         if lanes > 1:
             yield (
-                f"CartPole, {lanes:,} lanes, one thread",
+                f"CartPole, {count(lanes)}, one thread",
                 8,
                 ours("batch", "CartPole", lanes=lanes, num_threads=1),
                 numpy_cart_pole,
             )
         yield (
-            f"CartPole, {lanes:,} lanes",
+            f"CartPole, {count(lanes)}",
             2,
             ours("batch", "CartPole", lanes=lanes),
             numpy_cart_pole,
@@ -89,7 +93,7 @@ def comparisons():
     for lanes in LANES:
         sync = [gymnasiums("batch", "CliffWalking-v1", lanes=lanes)] * (lanes <= 16)
         yield (
-            f"Cliff, {lanes:,} lanes (gymnax: four rooms)",
+            f"Cliff, {count(lanes)} (gymnax: four rooms)",
             2,
             ours("batch", "Cliff", lanes=lanes),
             *sync,
@@ -115,7 +119,7 @@ def comparisons():
     yield "QuadrotorFast, `make`", 500, ours("single", "QuadrotorFast"), pyflyt("single", chunk=20)
     for lanes, wanted in ((1, 2), (256, 2), (4096, 40)):
         yield (
-            f"QuadrotorFast, {lanes:,} lanes",
+            f"QuadrotorFast, {count(lanes)}",
             wanted,
             ours("batch", "QuadrotorFast", lanes=lanes),
             crazyflow(lanes),
@@ -160,7 +164,7 @@ def scalings():
         ("SonarRobot", 1024),
     ):
         one = ours("batch", name, "one thread", lanes=lanes, num_threads=1)
-        yield f"{name}, {lanes:,} lanes, default threads", 0.91, ours("batch", name, lanes=lanes), one
+        yield f"{name}, {count(lanes)}, default threads", 0.91, ours("batch", name, lanes=lanes), one
     for name in ("CartPole", "QuadrotorFast", "SonarRobot"):
         yield (
             f"{name}, 40,960 lanes, one thread",

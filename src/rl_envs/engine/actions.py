@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rl_envs.engine.intrinsics import row_reader
 from rl_envs.engine.jit import rule
-from rl_envs.engine.maths import clip, unsigned
+from rl_envs.engine.maths import unsigned
 from rl_envs.engine.world import Rule, World
 
 
@@ -50,20 +51,7 @@ class ActionReader:
 
 def action_getter(axes: int) -> Rule:
     """A rule for `(actions, lane) -> action`."""
-    return _first_values(axes, axes) if axes else _discrete_action
-
-
-def _first_values(axes: int, count: int) -> Rule:
-    """A rule that gives a lane's first `count` action values, clipped, as a tuple."""
-    if count == 0:
-        return rule(lambda actions, lane: ())
-    earlier = _first_values(axes, count - 1)
-
-    @rule
-    def read(actions: Any, lane: int) -> Any:
-        return earlier(actions, lane) + (clip(actions[unsigned(lane * axes + count - 1)], -1.0, 1.0),)  # noqa: RUF005
-
-    return read
+    return row_reader(axes) if axes else _discrete_action
 
 
 @rule

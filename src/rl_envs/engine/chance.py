@@ -6,7 +6,7 @@ import math
 
 from rl_envs.engine.jit import rule
 from rl_envs.engine.layout import Bits
-from rl_envs.engine.maths import sin_cos, unsigned
+from rl_envs.engine.maths import sin_cos, top_fraction, unsigned
 from rl_envs.engine.state import Episode
 
 _STEP = 0x9E3779B97F4A7C15
@@ -27,7 +27,7 @@ def advanced(stream: Bits, draws: int) -> Bits:
 @rule
 def fraction(stream: Bits) -> float:
     """The number in [0, 1) at this point of a stream."""
-    return int(scramble(stream) >> unsigned(11)) * 2.0**-53
+    return top_fraction(scramble(stream))
 
 
 @rule

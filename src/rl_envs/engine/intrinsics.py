@@ -20,6 +20,32 @@ def _intrinsic_or(plain: Callable[..., Any]) -> Callable[[Any], Any]:
     return intrinsic if COMPILING else lambda _: plain
 
 
+def _clipped(builder: Any, value: Any, least: Any, most: Any) -> Any:
+    value = builder.select(builder.fcmp_ordered(">", least, value), least, value)
+    return builder.select(builder.fcmp_ordered("<", most, value), most, value)
+
+
+def row_reader(length: int) -> Any:
+    """An intrinsic for `(flat array, row) -> tuple`, which clips each number to [−1, 1]."""
+
+    @_intrinsic_or(lambda flat, row: tuple(flat.reshape(-1, length)[row].clip(-1, 1).tolist()))
+    def read_row(typing: Any, flat: Any, row: Any) -> Any:
+        def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            first = _row_start(context, builder, flat, *args, length)
+            numbers = [builder.load(builder.gep(first, [WORD(k)], inbounds=True)) for k in range(length)]
+            clipped = [_clipped(builder, number, number.type(-1), number.type(1)) for number in numbers]
+            return context.make_tuple(builder, signature.return_type, clipped)
+
+        return types.UniTuple(types.float64, length)(flat, types.int64), build
+
+    return read_row
+
+
+def _row_start(context: Any, builder: Any, kind: Any, array: Any, row: Any, length: int) -> Any:
+    data = context.make_array(kind)(context, builder, array).data
+    return builder.gep(data, [builder.mul(row, WORD(length))], inbounds=True)
+
+
 def _store_row(rows: Any, row: int, values: Any, low: Any, high: Any) -> None:
     rows[row] = np.clip(values, low, high)
 
@@ -43,13 +69,10 @@ def store_row(typing: Any, rows: Any, row: Any, values: Any, low: Any, high: Any
         raise TypingError(f"observe returns {len(values)} numbers, but the world has {len(low)} columns")
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        data = context.make_array(rows)(context, builder, args[0]).data
-        first = builder.gep(data, [builder.mul(args[1], WORD(len(values)))], inbounds=True)
+        first = _row_start(context, builder, rows, args[0], args[1], len(values))
         for k, kind in enumerate(values):
             value, least, most = (builder.extract_value(numbers, k) for numbers in args[2:])
-            value = context.cast(builder, value, kind, types.float64)
-            value = builder.select(builder.fcmp_ordered(">", least, value), least, value)
-            value = builder.select(builder.fcmp_ordered("<", most, value), most, value)
+            value = _clipped(builder, context.cast(builder, value, kind, types.float64), least, most)
             builder.store(builder.fptrunc(value, ir.FloatType()), builder.gep(first, [WORD(k)], inbounds=True))
 
     return types.void(rows, types.int64, values, low, high), build

@@ -7,12 +7,11 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import float64
+from numba import float64, int64, uint64
 from numba.core.typing.templates import ConcreteTemplate, infer_global
-from numba.cpython.unsafe.numbers import trailing_zeros
-from numba.extending import lower_builtin, overload
+from numba.extending import lower_builtin
 
-from rl_envs.engine.jit import FLAGS, rule
+from rl_envs.engine.jit import rule
 from rl_envs.engine.layout import Bits
 
 
@@ -21,27 +20,14 @@ def unsigned(value: int) -> Bits:
     return Bits(int(value) & 0xFFFF_FFFF_FFFF_FFFF)
 
 
-@overload(unsigned, jit_options=FLAGS, strict=False)
-def _unsigned(value: Any) -> Any:
-    return lambda value: np.uint64(value)
-
-
 def lowest_bit(bits: Bits) -> int:
     """The position of the lowest bit that is set."""
     return (bits & -bits).bit_length() - 1
 
 
-@overload(lowest_bit, jit_options=FLAGS, strict=False)
-def _lowest_bit(bits: Any) -> Any:
-    return lambda bits: np.int64(trailing_zeros(bits))
-
-
-def _call_llvm(name: str, *flags: str) -> Any:
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        shape = ir.FunctionType(ir.DoubleType(), [ir.DoubleType()] * len(args))
-        return builder.call(builder.module.declare_intrinsic(name, fnty=shape), args, fastmath=flags)
-
-    return build
+def top_fraction(bits: Bits) -> float:
+    """The top 52 bits as a number in [0, 1)."""
+    return (bits >> 12) * 2.0**-52
 
 
 def multiply_add(a: float, b: float, c: float) -> float:
@@ -58,15 +44,33 @@ def larger(a: float, b: float) -> float:
     return max(a, b)
 
 
-def _compile_to(function: Any, name: str, *flags: str) -> None:
-    kinds = (float64,) * function.__code__.co_argcount
-    infer_global(function)(type("Floats", (ConcreteTemplate,), {"cases": [float64(*kinds)]}))
-    lower_builtin(function, *kinds)(_call_llvm(name, *flags))
+def _compile_to(function: Any, build: Any, *cases: Any) -> None:
+    """Has Numba emit instructions in place of a call, which also spares it a function to compile."""
+    infer_global(function)(type("Cases", (ConcreteTemplate,), {"cases": cases}))
+    for case in cases:
+        lower_builtin(function, *case.args)(lambda context, builder, signature, args: build(builder, *args))
 
 
-_compile_to(multiply_add, "llvm.fmuladd.f64")
-_compile_to(smaller, "llvm.minnum.f64", "nnan", "nsz")
-_compile_to(larger, "llvm.maxnum.f64", "nnan", "nsz")
+def _llvm(name: str, *flags: str) -> Any:
+    def build(builder: Any, *args: Any) -> Any:
+        shape = ir.FunctionType(ir.DoubleType(), [ir.DoubleType()] * len(args))
+        return builder.call(builder.module.declare_intrinsic(name, fnty=shape), args, fastmath=flags)
+
+    return build
+
+
+def _as_mantissa(builder: Any, bits: Any) -> Any:
+    # Puts the bits under the exponent of 1. AVX2 has no instruction that converts 64-bit integers.
+    from_one_to_two = builder.or_(builder.lshr(bits, bits.type(12)), bits.type(0x3FF << 52))
+    return builder.fsub(builder.bitcast(from_one_to_two, ir.DoubleType()), ir.DoubleType()(1))
+
+
+_compile_to(top_fraction, _as_mantissa, float64(uint64))
+_compile_to(unsigned, lambda builder, bits: bits, uint64(int64), uint64(uint64))
+_compile_to(lowest_bit, lambda builder, bits: builder.cttz(bits, ir.IntType(1)(1)), int64(uint64))
+_compile_to(multiply_add, _llvm("llvm.fmuladd.f64"), float64(float64, float64, float64))
+_compile_to(smaller, _llvm("llvm.minnum.f64", "nnan", "nsz"), float64(float64, float64))
+_compile_to(larger, _llvm("llvm.maxnum.f64", "nnan", "nsz"), float64(float64, float64))
 
 
 @rule

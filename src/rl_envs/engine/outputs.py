@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,12 +15,8 @@ from rl_envs.engine.layout import BLOCK, Layout, is_tuple, width
 from rl_envs.engine.maths import clip, unsigned
 from rl_envs.engine.world import Rule, World
 
-
-class Outputs(NamedTuple):
-    observations: NDArray[Any]
-    rewards: NDArray[np.float64]
-    flags: NDArray[np.bool_]  # A row each: terminated, truncated, then the flags of `info`.
-    numbers: NDArray[np.float64]  # The other rows of `info`.
+Outputs = tuple[NDArray[Any], NDArray[np.float64], NDArray[np.bool_], NDArray[np.float64]]
+"""Observations, rewards, flags (a row each for terminated, truncated and those of `info`), and the rest of `info`."""
 
 
 def noise_levels(world: World) -> NDArray[np.float64]:

@@ -106,7 +106,7 @@ class Simulation:
             np.empty(self._numbers) if self._no_numbers is None else self._no_numbers,
         )
         self._connect(self.batch, self._no_actions if actions is None else actions, *outputs)
-        return tuple.__new__(Outputs, outputs)
+        return outputs
 
     def read_start(self, options: Mapping[str, Any] | None, *other_keys: str) -> NDArray[np.float64]:
         if options is None:

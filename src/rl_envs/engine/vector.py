@@ -91,7 +91,7 @@ class VectorEnv(Shell, gymnasium.vector.VectorEnv):
         simulation.reset(mask, start)
         if self.render_mode == "human":
             self.render()
-        return outputs.observations, self._info(outputs, mask)
+        return outputs[0], self._info(outputs, mask)
 
     def _read_mask(self, given: Any) -> Mask:
         mask = np.asarray(given)
@@ -143,7 +143,7 @@ class VectorEnv(Shell, gymnasium.vector.VectorEnv):
 
     def _restart(self, outputs: Outputs, ended: Mask) -> dict[str, Any]:
         """Resets the lanes that ended, over their rows of `outputs`. Returns what those rows held."""
-        last = outputs.observations[ended]
+        last = outputs[0][ended]
         final_obs = np.empty(self.num_envs, object)
         final_obs[ended] = last if last.ndim == 1 else np.fromiter(last, object, len(last))
         final = {"final_obs": final_obs, "_final_obs": ended}
