@@ -31,7 +31,7 @@ def row_reader(length: int) -> Any:
     @_intrinsic_or(lambda flat, row: tuple(flat.reshape(-1, length)[row].clip(-1, 1).tolist()))
     def read_row(typing: Any, flat: Any, row: Any) -> Any:
         def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            first = _row_start(context, builder, flat, *args, length)
+            first = _row_start(context, builder, flat, args[0], args[1], length)
             numbers = [builder.load(builder.gep(first, [WORD(k)], inbounds=True)) for k in range(length)]
             clipped = [_clipped(builder, number, number.type(-1), number.type(1)) for number in numbers]
             return context.make_tuple(builder, signature.return_type, clipped)

@@ -18,13 +18,15 @@ from rl_envs.engine.world import Phases, Rule, Rules, When
 
 # A job is a sum of these. Outside physics runs between ACT and JUDGE.
 CHECK, ACT, FORCES, ADVANCE, JUDGE = (1 << bit for bit in range(5))
-RESET, MASKED, FROM_START = (1 << bit for bit in range(5, 8))  # The last two qualify the first.
+# The others qualify RESET. IN_PLACE says that the outputs already hold the lanes outside the mask.
+RESET, MASKED, FROM_START, IN_PLACE = (1 << bit for bit in range(5, 9))
 STEP = ACT | FORCES | ADVANCE | JUDGE
 
 
 class Kernel(NamedTuple):
     layout: Layout  # Of the batch record that these functions take.
-    run: Callable[[Any, int, int, int], int]  # (batch, job, first lane, end) -> a refused lane, or −1.
+    # (batch, job, first lane, end) -> a refused lane, or −1. JUDGE and RESET start at a block's first lane.
+    run: Callable[[Any, int, int, int], int]
     connect: Callable[..., None]  # (batch, *PORTS)
     set_start: Callable[..., None]  # (batch, start)
 
@@ -103,6 +105,7 @@ def build_kernel(rules: Rules, constants: Layout, axes: int, columns: int) -> Ke
                     due = unsigned(due | unsigned(b.reset_mask[unsigned(base + place)]) << unsigned(place))
             elif job & RESET:
                 due = unsigned(1)  # One run, from the first lane to the end, which can be vectorised.
+            unseen = due if job & IN_PLACE else unsigned(1 if job & (JUDGE | RESET) else 0)
             start = b.start[: len(b.start) if job & FROM_START else 0]
             while due:
                 lowest = lowest_bit(due)
@@ -114,12 +117,15 @@ def build_kernel(rules: Rules, constants: Layout, axes: int, columns: int) -> Ke
                     s.random = scramble(s.episodes)
                     reset(s, b.world, start)
 
-            if job & (JUDGE | RESET):
-                for place in range(begin, end):
+            while unseen:  # Likewise one run, or each new episode by itself.
+                lowest = lowest_bit(unseen)
+                unseen = unsigned(unseen & (unseen - unsigned(1)))
+                stop = lowest + 1 if job & IN_PLACE else end
+                for place in range(lowest, stop):
                     observe_lane(b, lane_at(b, block, place), base + place)
-                for place in range(begin, end if len(b.noise) else 0):
+                for place in range(lowest, stop if len(b.noise) else 0):
                     disturb(b, lane_at(b, block, place), base + place)
-                report_info(b, block, begin, end)
+                report_info(b, block, lowest, stop)
         return -1
 
     layout = batch_layout(state, constants, axes, columns)

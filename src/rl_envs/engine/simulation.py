@@ -124,8 +124,18 @@ class Simulation:
         if start is not _NO_START:
             self._set_start(self.batch, start)
             job |= kernel.FROM_START
-        self.run(self.batch, job, 0, self.count)
+        if self._shares.threaded:
+            self._shares.share(functools.partial(self.run, self.batch, job))
+        else:
+            self.run(self.batch, job, 0, self.count)
         self.started = True
+        if self.trails:
+            trails.record(self.trails)
+
+    def restart(self, ended: NDArray[np.bool_]) -> None:
+        """Straight after a step: starts new episodes in these lanes, and rewrites only their outputs."""
+        self._reset_mask[:] = ended
+        self.run(self.batch, kernel.RESET | kernel.MASKED | kernel.IN_PLACE, 0, self.count)
         if self.trails:
             trails.record(self.trails)
 
@@ -149,7 +159,7 @@ class Simulation:
         else:
             refused = run(batch, kernel.CHECK, 0, self.count)
             if refused < 0:
-                self._shares.run(functools.partial(run, batch, kernel.STEP))
+                self._shares.step(functools.partial(run, batch, kernel.STEP))
         if self.trails:
             trails.record(self.trails)
         return refused

@@ -46,10 +46,11 @@ class Shares:
         self._helpers = min(threads, blocks) - 1
         size = min(math.ceil(blocks / threads), _LONGEST_RUN if self._helpers else blocks) * BLOCK
         self._runs = [(first, min(first + size, self._lanes)) for first in range(0, self._lanes, size)]
-        self.needed = self._helpers > 0 or self._trials > 0
+        self.threaded = self._helpers > 0
+        self.needed = self.threaded or self._trials > 0
 
-    def run(self, work: Callable[[int, int], object]) -> None:
-        began, runs = time.perf_counter(), iter(self._runs)
+    def share(self, work: Callable[[int, int], object]) -> None:
+        runs = iter(self._runs)
 
         def take_runs() -> None:
             for first, end in runs:
@@ -62,6 +63,10 @@ class Shares:
             for helper in helpers:
                 if not helper.cancel():
                     helper.result()
+
+    def step(self, work: Callable[[int, int], object]) -> None:
+        began = time.perf_counter()
+        self.share(work)
         if self._trials:
             self._trials -= 1
             self._fastest = min(self._fastest, time.perf_counter() - began)

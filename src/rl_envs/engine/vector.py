@@ -148,7 +148,7 @@ class VectorEnv(Shell, gymnasium.vector.VectorEnv):
         final_obs[ended] = last if last.ndim == 1 else np.fromiter(last, object, len(last))
         final = {"final_obs": final_obs, "_final_obs": ended}
         final_info = {"final_info": self._info(outputs, ended), "_final_info": ended.copy()}
-        self._simulation.reset(ended)
+        self._simulation.restart(ended)
         return final | final_info
 
     def _info(self, outputs: Outputs, mask: Mask | None = None) -> dict[str, Any]:

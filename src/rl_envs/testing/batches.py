@@ -47,7 +47,8 @@ def check_a_batch_equals_sync_mode(id: str, **options: Any) -> None:
 def check_threads_change_nothing(id: str, **options: Any) -> None:
     envs = [gymnasium.make_vec(id, 131, num_threads=n, max_episode_steps=4, **options) for n in (1, 2, 3, None)]
     actions = random_actions(envs[0], 8)
-    one, *others = ([env.reset(seed=0), *map(env.step, actions)] for env in envs)
+    some = {"reset_mask": np.arange(131) % 3 == 0}
+    one, *others = ([env.reset(seed=0), *map(env.step, actions), env.reset(options=some)] for env in envs)
     for other in others:
         assert_same(other, one, "more threads")
 
