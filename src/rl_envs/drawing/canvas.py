@@ -108,6 +108,8 @@ def smooth_polygon(surface: pygame.Surface, colour: Any, points: Sequence[Point]
 
 def smooth_path(surface: pygame.Surface, colour: Any, points: Sequence[Point], width: float) -> None:
     """A line through many points, thickened by drawing it again a pixel to the side and below."""
+    if len(points) == 2:  # Given only two points, pygame-ce's aalines varies with what memory held before.
+        points = [points[0], [(a + b) / 2 for a, b in zip(*points, strict=True)], points[1]]
     if len(points) > 1:
         pygame.draw.aalines(surface, colour, False, points)
         for dx, dy in ((1, 0), (0, 1), (-1, 0), (0, -1))[: 2 * (round(width) - 1)]:
