@@ -43,7 +43,7 @@ def option_table(fields):
         if (isinstance(value, tuple) and any(not isinstance(item, int | float) for item in value)) or isinstance(
             value, Vehicle
         ):
-            return "see below"
+            return "as described on this page"
         return f"`{value:.6g}`" if isinstance(value, float) else f"`{value!r}`"
 
     return table(

@@ -17,7 +17,7 @@ def arrow(axes, start, end, label, colour, offset=0j):
 
 
 def text(axes, at, label, colour="black"):
-    axes.text(at.real, at.imag, label, color=colour, ha="center", va="center")
+    axes.text(at.real, at.imag, label, color=colour, ha="center", va="center", bbox={"color": "white", "pad": 0.5})
 
 
 def line(axes, points, *style, **more):
@@ -35,17 +35,20 @@ def from_above(axes):
     drone, forward = wanted - 1.9 - 1.1j, np.exp(1j * pan)
     line(axes, 6 * np.exp(1j * np.linspace(0, 2 * np.pi, 200)), "--", c=ORANGE)
     line(axes, [0, 4.5], ":", c=GREY)
-    arrow(axes, 0j, 5 * ahead, "x, along the\ntarget's velocity", RED, 0.8 + 1j)
+    arrow(axes, 0j, 5 * ahead, "x, along the target's\nvelocity [21–23]", RED, 0.8 + 1.2j)
     arrow(axes, 0j, 4j * ahead, "y", RED, 0.3 + 0.4j)
     angle(axes, 0, 3.2, 0, heading, "", GREY)
     text(axes, 3.4 - 0.55j, "target_heading", GREY)
     line(axes, [0, wanted], "-o", c=ORANGE, markevery=[1])
-    text(axes, wanted + 0.2 + 1.3j, "wanted point", ORANGE)
+    text(axes, wanted + 2.4 + 1.9j, "wanted point; its motion [3–8]", ORANGE)
     text(axes, 0.62 * wanted + 0.5 + 0.2j, "λ", ORANGE)
-    angle(axes, 0, 1.2, heading, bearing, "tω/T + θ₀", ORANGE, 0.8)
+    angle(axes, 0, 1.2, heading, bearing, "", ORANGE)
+    text(axes, 1.2 + 1.9j, "tω/T + θ₀", ORANGE)
     line(axes, [drone, wanted], c="black", lw=1)
-    text(axes, drone - 1.1 + 1.5j, "position_error")
-    arrow(axes, drone, drone + 3 * forward, "forward (pan)", BLUE, -1.5 - 0.6j)
+    text(axes, drone - 1.4 + 1.9j, "position_error\n[0–2]")
+    text(axes, drone - 2.1 - 0.3j, "its motion\n[9–17]", BLUE)
+    text(axes, -1 - 1j, "target [18–20]", RED)
+    arrow(axes, drone, drone + 3 * forward, "forward (pan)", BLUE, -0.9 - 0.7j)
     line(axes, [drone], "o", c=BLUE, ms=9)
     line(axes, [0], "o", c=RED, ms=9)
     axes.set(title="From above: the target's system", xlim=(-9.5, 8), ylim=(-6.8, 7.5))
@@ -59,8 +62,8 @@ def from_the_side(axes):
     line(axes, [6, 6 + 2j], c=RED, lw=9, alpha=0.35, solid_capstyle="butt")
     line(axes, [target - 6, target], ":", c=GREY)
     arrow(axes, drone, drone + 7 * np.exp(1j * tilt), "camera_direction", BLUE, -0.3 - 0.45j)
-    angle(axes, drone, 5, tilt, 0, "tilt < 0", BLUE)
-    angle(axes, drone, 3, np.angle(target - drone), tilt, "look_at_error", "black", 1.2)
+    angle(axes, drone, 5, tilt, 0, "tilt < 0 [27]", BLUE, 1.0)
+    angle(axes, drone, 3, np.angle(target - drone), tilt, "look_at_error\n[24–26]", "black", 1.3)
     line(axes, [1j, drone], c=ORANGE)
     text(axes, -0.35 + 2.5j, "h", ORANGE)
     text(axes, 7.1 + 1j, "centre,\n1 m up", RED)
@@ -75,6 +78,7 @@ def draw(path):
         paint(axes)
         axes.set_aspect("equal")
         axes.axis("off")
+    figure.supxlabel("In brackets: the observation's columns", fontsize=10, color=GREY)
     errors = np.linspace(0, 5, 200)
     reward.plot(errors, 1 / (1 + errors**2), c=BLUE)
     reward.set(
