@@ -15,6 +15,8 @@ from rl_envs.drawing.palette import INK, Colour
 
 Point = Sequence[float]
 _PIECES = re.compile(r"\d|\D+")
+# The original pygame's aalines reads every surface as 32-bit, so on our 24-bit frames it runs past their end.
+blended_lines: Any = pygame.draw.aalines if getattr(pygame, "IS_CE", False) else pygame.draw.lines
 
 
 @functools.lru_cache(4096)
@@ -47,7 +49,7 @@ class Canvas:
         # Blending an edge makes a shape about a pixel wider.
         half = (width if self.zoom > 1 else width - 1) / 2 / (math.hypot(x1 - x0, y1 - y0) or 1)
         if half <= 0:
-            pygame.draw.aaline(self.surface, colour, start, end)
+            smooth_path(self.surface, colour, [start, end], 1)
             return
         dx, dy = (y1 - y0) * half, (x0 - x1) * half
         self.polygon(colour, [(x0 + dx, y0 + dy), (x1 + dx, y1 + dy), (x1 - dx, y1 - dy), (x0 - dx, y0 - dy)])
@@ -103,7 +105,7 @@ _CIRCLE = [(math.cos(k * math.tau / 48), math.sin(k * math.tau / 48)) for k in r
 
 def smooth_polygon(surface: pygame.Surface, colour: Any, points: Sequence[Point]) -> None:
     pygame.draw.polygon(surface, colour, [(x + 0.5, y + 0.5) for x, y in points])
-    pygame.draw.aalines(surface, colour, True, points)
+    blended_lines(surface, colour, True, points)
 
 
 def smooth_path(surface: pygame.Surface, colour: Any, points: Sequence[Point], width: float) -> None:
@@ -111,9 +113,9 @@ def smooth_path(surface: pygame.Surface, colour: Any, points: Sequence[Point], w
     if len(points) == 2:  # Given only two points, pygame-ce's aalines varies with what memory held before.
         points = [points[0], [(a + b) / 2 for a, b in zip(*points, strict=True)], points[1]]
     if len(points) > 1:
-        pygame.draw.aalines(surface, colour, False, points)
+        blended_lines(surface, colour, False, points)
         for dx, dy in ((1, 0), (0, 1), (-1, 0), (0, -1))[: 2 * (round(width) - 1)]:
-            pygame.draw.aalines(surface, colour, False, [(x + dx, y + dy) for x, y in points])
+            blended_lines(surface, colour, False, [(x + dx, y + dy) for x, y in points])
 
 
 def painted(width: float, height: float, paint: Callable[[Canvas], object]) -> pygame.Surface:

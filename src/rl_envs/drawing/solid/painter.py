@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 import pygame
 
-from rl_envs.drawing.canvas import smooth_path
+from rl_envs.drawing.canvas import blended_lines, smooth_path
 from rl_envs.drawing.solid.projection import (
     COLOUR,
     DEPTH,
@@ -82,14 +82,13 @@ class Painter:
         faces = faces[: project_faces(self._library, copies, _lens(camera, surface), self._work, pixels, faces)]
         pixels = pixels[: faces[-1, END] if len(faces) else 0]
         exact, rounded = (list(zip(*points.T.tolist(), strict=True)) for points in (pixels, (pixels + 0.5).astype(int)))
-        polygon, outline = pygame.draw.polygon, pygame.draw.aalines
 
         def fill(rows: np.ndarray) -> None:
             for first, end, _, smooth, packed in rows.tolist():
                 colour = _colour(packed)
-                polygon(surface, colour, rounded[first:end])
+                pygame.draw.polygon(surface, colour, rounded[first:end])
                 if smooth:
-                    outline(surface, colour, True, exact[first:end])
+                    blended_lines(surface, colour, True, exact[first:end])
 
         standing, lying = faces[faces[:, DEPTH] >= 0], faces[faces[:, DEPTH] < 0]
         if len(lying) and _covers(surface, rounded[lying[0, FIRST] : lying[0, END]]):
