@@ -3,6 +3,7 @@
 A case runs in a worker process, in our environment or a peer's, so it imports what it needs itself.
 """
 
+import functools
 import itertools
 import json
 import os
@@ -10,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from pathlib import Path
 
 import numpy as np
@@ -227,6 +229,32 @@ def solve_seconds(side):
     began = time.perf_counter()
     value_iteration(_make("rl_envs/GridWorld-v0", layout=large_map(side), slip=2 / 3))
     return [time.perf_counter() - began]
+
+
+def random_mdp(states):
+    rng = np.random.default_rng(0)
+
+    def outcomes():
+        return [(p, int(rng.integers(states)), rng.normal(), False) for p in rng.dirichlet(np.ones(3))]
+
+    return _make("rl_envs/FiniteMDP-v0", transitions=[[outcomes() for _ in range(4)] for _ in range(states)])
+
+
+def tenfold_cost(job):
+    """The time that a job takes at ten times the size, over its time at the first size."""
+    from rl_envs import evaluate, expert
+    from rl_envs.tabular import policy_iteration
+
+    def score(env):
+        evaluate(env, expert(env), 20)
+
+    make, work, sizes = {
+        "random MDP": (random_mdp, policy_iteration, (2000, 20_000)),
+        "grid": (lambda n: _make("rl_envs/GridWorld-v0", layout=large_map(n), slip=0.2), policy_iteration, (60, 190)),
+        "mazes": (lambda n: _make("rl_envs/RatMaze-v0", 20, size=(n, n), observation="position"), score, (21, 67)),
+    }[job]
+    small, large = (min(timeit.repeat(functools.partial(work, make(size)), number=1, repeat=3)) for size in sizes)
+    return [large / small]
 
 
 def first_step_seconds(id, cold=False):

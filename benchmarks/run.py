@@ -247,6 +247,12 @@ def limit_rows(wanted):
             id=id(name),
         )
     yield from rows("GridWorld of 300×300, slippery", [("made and solved in", "s", 5)], "solve_seconds", side=300)
+    for title, job in (
+        ("Policy iteration, a random MDP", "random MDP"),
+        ("Policy iteration, a grid", "grid"),
+        ("`evaluate`, generated mazes", "mazes"),
+    ):
+        yield from rows(title, [("ten times the states take", "×", 20)], "tenfold_cost", job=job)
 
 
 def start_rows(wanted):

@@ -6,6 +6,7 @@ import os
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 from typing import NamedTuple
@@ -46,7 +47,8 @@ def python_of(peer):
 class Worker:
     def __init__(self, peer):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-        self.process = subprocess.Popen([python_of(peer), "-W", "ignore", __file__], **pipes)
+        self._folder = tempfile.TemporaryDirectory()  # Some peers write logs where they run.
+        self.process = subprocess.Popen([python_of(peer), "-W", "ignore", __file__], cwd=self._folder.name, **pipes)
 
     def ask(self, *request):
         print(json.dumps(request), file=self.process.stdin, flush=True)

@@ -37,14 +37,14 @@ def twins(name):
 
 
 def environment(changes):
-    merged = os.environ | {"MPLBACKEND": "Agg", "PYTHONUTF8": "1"} | (changes or {})
+    merged = os.environ | {"MPLBACKEND": "Agg"} | (changes or {})
     return {name: str(value) for name, value in merged.items() if value is not None}
 
 
 def run(*arguments, env=None, cwd=None, status=0):
     """Runs Python with these arguments."""
     command = [sys.executable, *map(str, arguments)]
-    done = subprocess.run(command, env=environment(env), cwd=cwd, capture_output=True, encoding="utf-8", timeout=600)
+    done = subprocess.run(command, env=environment(env), cwd=cwd, capture_output=True, errors="replace", timeout=600)
     assert done.returncode == status, done.stdout + done.stderr
     return done
 
@@ -54,11 +54,12 @@ def run_code(code, **keywords):
 
 
 @pytest.fixture
-def display():
-    """The variables that lead to a virtual screen of this test's own."""
+def display(request):
+    """The variables that lead to a virtual screen of this test's own. A parameter holds more of Xvfb's options."""
     if not (shutil.which("Xvfb") and shutil.which("xdotool")):
         pytest.skip("needs Xvfb and xdotool")
     command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1024x768x24", "-nolisten", "tcp", "-noreset"]
+    command += getattr(request, "param", [])
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
         with contextlib.closing(server.stdout):
             yield NO_DISPLAY | {"DISPLAY": f":{server.stdout.readline().strip()}"}

@@ -76,6 +76,10 @@ def test_a_map_file_and_a_fraction_can_be_set(command, tmp_path):
         ("solve CartPole", "has no P"),
         ("solve RewardGrid --gamma 1", "diverge"),
         ("solve GridWorld --set layout=[bold]none.txt", "no map file '[bold]none.txt'"),
+        *((f"{verb} Cliff --set world=x", "no key 'world'") for verb in ("list", "demo", "solve", "play")),
+        ("demo Cliff --set render_mode=ansi", "no key 'render_mode'"),
+        ("solve Cliff --set max_episode_steps=x", "max_episode_steps must be"),
+        ("solve Cliff --out values.xyz", "must end in one of .png"),
         ("slove Cliff", "solve"),
         ("play", "Missing argument"),
     ],
@@ -83,6 +87,27 @@ def test_a_map_file_and_a_fraction_can_be_set(command, tmp_path):
 def test_a_mistake_gives_one_line(command, words, hint):
     printed = command(*words.split(), status=2)
     assert hint in printed and printed.count("\n") == 1
+
+
+@on_linux
+@pytest.mark.parametrize("words", ["solve Cliff --out /dev/full", "demo Cliff --out /dev/full", "demo Cliff --out ."])
+def test_a_full_disk_gives_one_line(words, tmp_path):
+    (tmp_path / "Cliff-v0.gif").symlink_to("/dev/full")
+    assert run("-m", "rl_envs", *words.split(), cwd=tmp_path, status=2).stderr.count("\n") == 1
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "ascii"])
+def test_an_output_that_is_not_utf8(encoding):
+    printed = run("-m", "rl_envs", "list", "CartPole-v0", env={"PYTHONIOENCODING": encoding, "COLUMNS": 150}).stdout
+    assert "any force in [-1, 1]" in printed
+
+
+def test_solve_averages_over_the_starts_and_shows_enough_digits(command):
+    table = "transitions=[[[(1, 0, 0.812, True)]], [[(1, 0, 0.00123, True)]], [[(1, 0, 10, True)]]]"
+    printed = command("solve", "FiniteMDP", "--set", table, "--set", "initial={0: 0.5, 2: 0.5}")
+    assert " 0.812 " in printed and " 0.00123 " in printed and "over 2 states, the start is worth 5.406." in printed
+    settings = ("layout=S..G", "observation=position", "revisit_reward=-0.04", "random_start=true")
+    assert "is worth 0.96." in command("solve", "RatMaze", "--gamma", "1", *(f"--set={s}" for s in settings))
 
 
 def overlaid(**arrays):

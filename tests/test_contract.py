@@ -8,6 +8,7 @@ from variants import VARIANTS
 
 import rl_envs
 from rl_envs.engine.options import Number
+from rl_envs.experts import NoExpert
 from rl_envs.testing import CHECKS
 from rl_envs.testing.tools import assert_same, random_actions
 
@@ -71,18 +72,6 @@ def test_an_assigned_generator_seeds_the_world():
     assert starts[0] == starts[1] != starts[2]
 
 
-def test_evaluate_reports_the_standard_error_and_success():
-    env = gymnasium.make("rl_envs/Cliff-v0", slip=0.5, cliff_ends_episode=True)
-    result = rl_envs.evaluate(env, lambda cell: 0 if cell == 36 else 2 if cell % 12 == 11 else 1, episodes=200)
-    assert result.standard_error == pytest.approx(np.std(result.returns, ddof=1) / 200**0.5)
-    assert 0 < result.success_rate == np.mean(result.returns == -result.lengths) < 1
-
-
-def test_evaluate_stops_on_an_unwrapped_env():
-    result = rl_envs.evaluate(gymnasium.make("rl_envs/Cliff-v0").unwrapped, lambda _: 3, episodes=1)
-    assert (result.mean, result.expert_mean, result.success_rate) == (-500, -13, 0)
-
-
 def test_a_snapshot_fits_only_its_own_world():
     envs = [gymnasium.make(*case.values[:1], **case.values[1]).unwrapped for case in CASES if "Fast" not in case.id]
     for env in envs:
@@ -117,6 +106,7 @@ def test_every_option_refuses_nonsense_by_name(entry, value):
             gymnasium.make(entry.id, **{name: value})
 
 
+@pytest.mark.filterwarnings("ignore:the expert cannot always fly")
 @pytest.mark.parametrize("entry", AVAILABLE, ids=lambda entry: entry.name)
 def test_an_option_at_its_limit_is_refused_or_works(entry):
     declared = gymnasium.make(entry.id).unwrapped.world.declared()
@@ -128,9 +118,12 @@ def test_an_option_at_its_limit_is_refused_or_works(entry):
         except ValueError:
             continue
         observations, _ = env.reset(seed=0)
-        expert = rl_envs.expert(env)
+        try:
+            expert = rl_envs.expert(env)
+        except NoExpert:
+            expert = None
         for step, actions in enumerate(random_actions(env, 16)):
-            observations, rewards, *_, info = env.step(actions if step % 2 else expert(observations))
+            observations, rewards, *_, info = env.step(actions if step % 2 or not expert else expert(observations))
             assert observations in env.observation_space, (name, value)
             assert all(np.isfinite(values).all() for values in (rewards, *info.values())), (name, value)
         assert env.render()[0].shape[1] == 40

@@ -1,9 +1,11 @@
 """The shots against the lecture's equation, the reward against cheats, and the picture against the reward."""
 
+import tracemalloc
+
 import gymnasium
 import numpy as np
 import pytest
-from conftest import twins
+from conftest import needs_pybullet, twins
 
 import rl_envs
 from rl_envs.drawing import palette
@@ -104,15 +106,74 @@ def test_the_expert_holds_every_shot(id, shot):
         ("flyby", (0, 3, 3), (12, 3, 3)),
         ("flyover", (0, 0, 3), (-12, 0, 3)),
         ("establish", (-12, 0, 7.5), (-6, 0, 3)),
-        ("static", (6 - 15, 6, 3), (6 - 37.5, 6, 3)),
-        ("elevator", (6 - 15, 6, 9), (6 - 37.5, 6, 15)),
+        ("static", (6 - 15, 6, 3), (6 - 30, 6, 3)),
+        ("elevator", (6 - 15, 6, 9), (6 - 30, 6, 15)),
         ([(0, (-5, 0, 2)), (10, (0, 5, 4)), (15, (3, 5, 4))], (0, 5, 4), (3, 5, 4)),
     ],
     ids=str,
 )
-def test_each_shot_goes_where_its_name_says_and_then_holds(shot, middle, last):
-    place = in_target_system(flight(SHOT, steps=500, shot=shot, path="line"))
-    np.testing.assert_allclose(place[[200, 500], 0], [middle, last], atol=0.05)
+def test_each_shot_goes_where_its_name_says(shot, middle, last):
+    place = in_target_system(flight(SHOT, shot=shot, path="line", duration=20))
+    np.testing.assert_allclose(place[[200, 400], 0], [middle, last], atol=0.05)
+
+
+@pytest.mark.parametrize(
+    ("options", "steps"),
+    [
+        ({}, 400),
+        ({"shot": [(0, (-8, 0, 2)), (30, (0, 6, 5)), (60, (6, 0, 2))]}, 1200),
+        ({"shot": [(0, (-8, 0, 2)), (7, (-6, 0, 2))]}, 140),
+        ({"shot": [(0, (-8, 0, 2))]}, 400),
+        ({"dt": 0.01}, 2000),
+        ({"shot": "orbit", "duration": 30}, 600),
+    ],
+    ids=str,
+)
+def test_a_shot_ends_itself(options, steps):
+    for env in (gymnasium.make(SHOT, **options), gymnasium.make_vec(SHOT, 2, **options)):
+        result = rl_envs.evaluate(env, rl_envs.expert(env), 1)
+        assert result.lengths[0] == steps and result.mean == pytest.approx(result.expert_mean)
+
+
+@needs_pybullet
+@pytest.mark.parametrize("id", ["rl_envs/DroneOrbit-v0", "rl_envs/DroneShot-v0"])
+@pytest.mark.parametrize(("wall", "hidden"), [(-3, True), (-9, False), (3, False)])
+def test_a_hidden_subject_is_not_in_frame(id, wall, hidden):
+    options = {"path": "still"} | ({"shot": "chase"} if "Shot" in id else {})
+    env = gymnasium.make(id, obstacles=[{"box": (0.1, 6, 10), "position": (wall, 0, 5)}], **options)
+    observation, info = env.reset(options={"start": {"position": (-6, 0, 3), "tilt": -np.arctan(0.5)}})
+    assert (info["target_in_frame"], info["framing_term"]) == (not hidden, pytest.approx(1 - hidden))
+    _, reward, _, _, info = env.step(rl_envs.expert(env)(observation))
+    assert (info["target_in_frame"], reward) == (not hidden, pytest.approx(1 - hidden, abs=0.02))
+
+
+@needs_pybullet
+def test_an_orbit_loses_its_subject_behind_a_pillar_and_finds_it_again():
+    log = flight("rl_envs/DroneOrbit-v0", 4, path="still", obstacles=[{"box": (0.01, 2, 20), "position": (3, 0, 0)}])
+    x, y, _ = np.moveaxis(log["drone_position"], -1, 0)
+    behind = (x > 3) & (np.abs(y / x) < 1 / 3)
+    assert 0.02 < behind.mean() < 0.3 and (log["target_in_frame"] == behind)[60:].mean() < 0.005
+    assert not log["reward"][~log["target_in_frame"]][behind[~log["target_in_frame"]]].any()
+
+
+def test_a_narrow_lens_pays_little_for_a_subject_out_of_frame():
+    def aim_off(actions, observations):
+        actions[:, 4] += 0.03 / 0.05 / (np.pi / 2)
+        return actions
+
+    log = flight(ORBIT, change=aim_off, field_of_view=0.03)
+    assert not log["target_in_frame"][60:].any() and log["reward"].sum() < 40
+    assert flight(ORBIT, change=aim_off, field_of_view=0.03, framing_scale=0.17)["reward"].sum() > 350
+
+
+def test_memory_is_in_step_with_a_long_path():
+    staircase = [(30 * ((k + 1) // 2), 30 * (k // 2)) for k in range(10_000)]
+    gymnasium.make(ORBIT)
+    tracemalloc.start()
+    env = gymnasium.make(ORBIT, path=staircase)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 100e6 and rl_envs.evaluate(env, rl_envs.expert(env), 1).mean > 380
 
 
 def test_random_draws_every_shot():
@@ -182,7 +243,9 @@ def test_in_frame_ends_at_the_films_edge(pan, tilt, inside):
         ({"angular_speed": 2}, "m/s; the limit is 8"),
         ({"speed": 6, "path": "circle"}, "m/s; the limit is 8"),
         ({"radius": 1.5, "angular_speed": 2}, "rad/s; the limit is 1.57"),
-        ({"vehicle": {"mass": 1.2}}, "m/s²; the limit is"),
+        ({"path": [(0, 0), (50, 0), (0, 0)]}, "doubles back at waypoint 0.*loop at least 20 m wide"),
+        ({"shot": [(0, (6, 0, 3)), (9, (0, 6, 3))], "duration": 5}, "limited by duration"),
+        ({"vehicle": {"mass": 1.1}}, "m/s²; the limit is"),
         ({"path": [(0, 0), (4, 0), (4, 4)]}, "no more than 0.15 rad/s"),
         ({"shot": "dolly"}, "unknown shot 'dolly'.*'orbit'"),
         ({"shot": "flyby", "duration": 2}, "the limit is 8"),

@@ -65,6 +65,37 @@ def test_each_lane_takes_its_own_reset_options():
     assert env.reset().tolist() == [1, 36, 5] and env.reset().tolist() == [36] * 3
 
 
+def test_the_adapter_takes_stable_baselines_keywords(tmp_path):
+    from stable_baselines3.common.monitor import load_results
+
+    from rl_envs.sb3 import make_vec_env
+
+    options = {"seed": 1, "env_kwargs": {"shape": (2, 3), "max_episode_steps": 2}}
+    env, twin = make_vec_env("Cliff-v0", 3, monitor_dir=tmp_path / "new", **options), make_vec_env("Cliff", **options)
+    assert [env.action_space.sample() for _ in range(20)] == [twin.action_space.sample() for _ in range(20)]
+    assert [table[3][0] for table in env.get_attr("P")] == [[(1.0, 0, -1.0, False)]] * 3
+    env.reset()
+    for _ in range(4):
+        env.step(np.array([0, 1, 0]))
+    env.close()
+    assert sorted(load_results(str(tmp_path / "new")).r) == [-200] * 2 + [-2] * 4
+    with pytest.raises(TypeError, match="wrapper_class is for single envs"):
+        make_vec_env("Cliff-v0", wrapper_class=gymnasium.Wrapper)
+
+
+def test_the_adapter_takes_a_wrapped_batch():
+    from rl_envs.sb3 import BatchVecEnv, make_vec_env
+
+    for adapt in (BatchVecEnv, make_vec_env):
+        batch = gymnasium.make_vec("rl_envs/Cliff-v0", 2, autoreset_mode="SameStep", max_episode_steps=1, width=96)
+        wrappers = gymnasium.wrappers.vector
+        env = adapt(wrappers.RecordEpisodeStatistics(wrappers.TransformReward(batch, lambda rewards: 10 * rewards)))
+        env.reset()
+        _, rewards, _, infos = env.step(np.array([0, 1]))
+        assert rewards.tolist() == [info["episode"]["r"] for info in infos] == [-10, -1000]
+        assert env.get_images()[1].shape[1] == 96 and len(env.get_attr("P")[0]) == 48
+
+
 def test_normalising_evaluating_and_recording(tmp_path):
     from stable_baselines3 import PPO
     from stable_baselines3.common.callbacks import EvalCallback

@@ -2,20 +2,15 @@
 
 import gc
 import json
-import os
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import gymnasium
 import numpy as np
 import psutil
 import pytest
-from conftest import AVAILABLE, environment, on_linux, run, run_code
+from conftest import AVAILABLE, on_linux, run, run_code
 from variants import VARIANTS
-
-import rl_envs
 
 IDS = [entry.id for entry in AVAILABLE]
 EXAMPLES = Path(__file__).parent.parent / "examples"
@@ -109,39 +104,28 @@ if __name__ == "__main__":
     assert run(script).stdout.split() == ["True"] * 3
 
 
-STEP_PUCK = """
-import gymnasium, own_world
-from rl_envs.engine import jit
-env = gymnasium.make("Puck-v0"); env.reset(options={"start": 1})
-print(env.step([0])[1], all(dispatcher.stats.cache_hits for dispatcher in jit._dispatchers))
+@pytest.mark.parametrize("how", ["a script", "a notebook"])
+def test_a_world_defined_in_main_runs_in_spawned_workers(how, tmp_path):
+    source = (EXAMPLES / "own_world.py").read_text("utf-8").replace("option, rule", "derived, option, rule")
+    source = source.replace("/ w.mass", "* w.lightness").replace(
+        "    def rules(",
+        "    @derived\n    def lightness(self) -> float:\n        return 1 / self.mass\n\n    def rules(",
+    )
+    source += """
+if __name__ == "__main__":
+    import gymnasium
+    envs = [gymnasium.make_vec("Puck-v0", 2, *mode, mass=2.0) for mode in ([], ["async", {"context": "spawn"}])]
+    for env in envs:
+        env.reset(seed=0)
+        print(env.step([[1.0], [-1.0]])[0].tolist())
+    print(type(rl_envs.expert(env)).__name__)
+    env.close()
 """
-
-
-def test_many_processes_share_a_cold_cache_and_an_edit_is_never_served_from_it(tmp_path):
-    source = (EXAMPLES / "own_world.py").read_text("utf-8").replace("-abs(s.position)", "-prices.cost(s.position)")
-    (tmp_path / "own_world.py").write_text(source + "import prices\n", "utf-8")
-    prices = "from rl_envs.authoring import rule\nRATE = {}\n@rule\ndef cost(x):\n    return {}\n"
-    (tmp_path / "prices.py").write_text(prices.format(2, "RATE * x"))
-    variables = {"NUMBA_CACHE_DIR": tmp_path / "cache", "PYTHONDONTWRITEBYTECODE": 1}
-    keywords = {"env": environment(variables), "cwd": tmp_path, "stdout": subprocess.PIPE, "text": True}
-    starters = [subprocess.Popen([sys.executable, "-c", STEP_PUCK], **keywords) for _ in range(3)]
-    assert [starter.communicate()[0].split()[0] for starter in starters] == ["-2.0"] * 3
-    assert run_code(STEP_PUCK, env=variables, cwd=tmp_path).stdout == "-2.0 True\n"
-    for rate, formula, reward in ((3, "RATE * x", -3.0), (3, "RATE + x", -4.0)):
-        (tmp_path / "prices.py").write_text(prices.format(rate, formula))
-        assert run_code(STEP_PUCK, env=variables, cwd=tmp_path).stdout == f"{reward} False\n"
-
-
-@on_linux
-def test_an_install_with_nowhere_to_write_still_runs(tmp_path):
-    # A file in the place of each cache folder stops even root.
-    shutil.copytree(Path(rl_envs.__file__).parent, tmp_path / "rl_envs", ignore=shutil.ignore_patterns("__pycache__"))
-    for folder, _, _ in list(os.walk(tmp_path)):
-        Path(folder, "__pycache__").touch()
-    nowhere = {"HOME": os.devnull, "XDG_CACHE_HOME": os.devnull, "NUMBA_CACHE_DIR": None}
-    code = "import gymnasium, rl_envs; print(rl_envs.__file__, gymnasium.make('rl_envs/Cliff-v0').reset()[0])"
-    assert run_code(code, env=nowhere, cwd=tmp_path).stdout == f"{tmp_path}/rl_envs/__init__.py 36\n"
-    assert not list(tmp_path.rglob("*.nbi"))
+    (tmp_path / "puck.py").write_text(source, "utf-8")
+    ours, theirs, expert = run(
+        *(["puck.py"] if how == "a script" else ["-c", source]), cwd=tmp_path
+    ).stdout.splitlines()
+    assert ours == theirs and expert == "Expert"
 
 
 def test_a_world_of_ones_own_keeps_the_contract(tmp_path):

@@ -231,6 +231,116 @@ def test_control_modes_do_what_they_say():
     assert env.state.spin == pytest.approx((1, -0.5, 0.8), abs=0.02)
 
 
+SMALL = {
+    "vehicle": {
+        "mass": 0.027,
+        "inertia": (1.4e-5, 1.4e-5, 2.17e-5),
+        "arm": 0.0281,
+        "thrust": (1.2e-5, 3e-4, 0),
+        "yaw_torque": 8e-6,
+    },
+    "dt": 0.01,
+    "substeps": 20,
+}
+
+
+def test_wind_pushes_a_small_vehicle_no_harder_than_the_usual_one():
+    for options, dt in (({}, 0.05), (SMALL, 0.01)):
+        assert fly(started(FAST, wind=(3, 0, 0), **options), [0] * 4, 1)[15] / dt == pytest.approx(0.3 / MASS, rel=0.01)
+
+
+@pytest.mark.parametrize("dt", [0.05, 0.04, 0.025, 0.01, 0.002])
+def test_the_velocity_expert_beats_a_line_at_any_step(dt):
+    env = gymnasium.make_vec(FAST, 20, control="velocity", dt=dt, max_episode_steps=round(12.5 / dt))
+    line = rl_envs.evaluate(env, lambda seen: np.c_[-0.5 * seen[:, :3], np.zeros(20)], 20)
+    assert line.expert_mean > 1.04 * line.mean
+
+
+@pytest.mark.parametrize("control", ["motors", "rates", "velocity"])
+@pytest.mark.parametrize(
+    "options",
+    [
+        *({"gravity": gravity} for gravity in (1.62, 2.5, 3.71, 15)),
+        *({"motor_lag": lag} for lag in (0.1, 0.15, 0.3)),
+        {"motor_lag": 0.1, "gravity": 3.71},
+        {"vehicle": {"mass": 0.15}},
+        {"vehicle": {"mass": 0.9}},
+        SMALL | {"wind": (3, 0, 0), "motor_lag": 0.035},
+    ],
+    ids=lambda options: str(options)[:40],
+)
+@pytest.mark.filterwarnings("error")
+def test_the_expert_flies_with_plausible_options(options, control):
+    env = gymnasium.make_vec(FAST, 200, control=control, **options)
+    assert (rl_envs.evaluate(env, rl_envs.expert(env), 200, seed=1000).lengths == 250).mean() >= 0.985
+
+
+def test_the_expert_for_slow_motors_needs_only_observations():
+    returns, survived = fly_the_starts(FAST, rl_envs.expert(gymnasium.make(FAST, motor_lag=0.3)), motor_lag=0.3)
+    assert survived.mean() > 0.95 and returns.mean() > 850
+
+
+def test_an_expert_that_cannot_fly_says_so():
+    with pytest.warns(UserWarning, match="cannot always fly"):
+        rl_envs.expert(gymnasium.make(FAST, motor_lag=1))
+    env = gymnasium.make(FAST, motor_lag=5)
+    with pytest.raises(ValueError, match="cannot fly with these options"):
+        rl_envs.expert(env)
+    with pytest.warns(UserWarning, match="the expert has no score"):
+        assert rl_envs.evaluate(env, lambda _: HOVER, 1).expert_mean is None
+
+
+@pytest.mark.parametrize("options", [{}, {"start_spread": "wide"}, {"start_sigma": (2, 0)}])
+def test_no_start_is_under_the_ground(options):
+    env = gymnasium.make_vec(FAST, 2000, path=[(0, 0, 0.1), (0, 0, 2)], **options)
+    env.reset(seed=0)
+    heights = np.array([s.position.z for s in env.state])
+    assert heights.min() >= 0.1 and heights.std() > 0.1
+    with pytest.raises(ValueError, match="in the ground"):
+        env.reset(options={"start": {"position": (0, 0, -0.2)}})
+
+
+def gate_urdf(folder, collision=True):
+    """A square frame with a hole of 2 m, as one mesh."""
+    inner, outer = ([(size * y, size * z) for y, z in CORNERS] for size in (1, 1.5))
+    lines = [f"v {x} {y} {z}" for x in (-0.05, 0.05) for y, z in inner + outer]
+    for side, k in itertools.product((1, 9), range(4)):
+        lines.append(f"f {side + k} {side + (k + 1) % 4} {side + 4 + (k + 1) % 4} {side + 4 + k}")
+    (folder / "my meshes").mkdir()
+    (folder / "my meshes/gate.obj").write_text("\n".join(lines) + "\n")
+    shape = '<geometry><mesh filename="package://my meshes/gate.obj"/></geometry>'
+    solid = f"<collision>{shape}</collision>" if collision else f"<!-- <collision>{shape}</collision> -->"
+    (folder / "gate.urdf").write_text(f'<robot name="g"><link name="g"><visual>{shape}</visual>{solid}</link></robot>')
+    return [{"urdf": folder / "gate.urdf", "position": (1, 0, 4)}]
+
+
+@needs_pybullet
+@pytest.mark.parametrize("speed", [2, 60])
+def test_a_gates_hole_is_open_and_its_frame_is_solid(speed, tmp_path):
+    gate = gate_urdf(tmp_path)
+    for y, crashes in ((0, False), (0.6, False), (1.25, True), (2, False)):
+        env = started(BULLET, {"position": (0, y, 0), "velocity": (speed, 0, 0)}, obstacles=gate)
+        assert any(env.step(HOVER)[2] for _ in range(20)) == crashes
+
+
+@needs_pybullet
+def test_a_urdf_that_cannot_be_hit_is_refused(tmp_path):
+    with pytest.raises(ValueError, match="no <collision> shape"):
+        gymnasium.make(BULLET, obstacles=gate_urdf(tmp_path, collision=False))
+
+
+@needs_pybullet
+def test_the_users_own_pybullet_calls_leave_our_physics_alone():
+    printed = run_code("""
+        import gymnasium, rl_envs, pybullet
+        env = gymnasium.make("rl_envs/Quadrotor-v0", path="still")
+        print(pybullet.connect(pybullet.DIRECT)); pybullet.setGravity(0, 0, 0); pybullet.resetSimulation()
+        env.reset(options={"start": {}})
+        print(env.step([-1] * 4)[0][17])
+    """).stdout.split()
+    assert printed[0] == "0" and float(printed[1]) == pytest.approx(0.05 * (4 * CURVE[2] / MASS - 9.81))
+
+
 URDF = """<robot name="wall"><link name="wall"><inertial><mass value="1"/>
 <inertia ixx="1" ixy="0" ixz="0" iyy="1" iyz="0" izz="1"/></inertial>
 <collision><geometry><box size="0.002 4 4"/></geometry></collision></link></robot>"""
@@ -278,13 +388,16 @@ def test_without_pybullet_the_fast_twin_works_and_the_plain_id_explains():
         try: gymnasium.make("rl_envs/Quadrotor-v0")
         except gymnasium.error.DependencyNotInstalled as error: print(error)
     """).stdout
-    assert "(480, 640, 3)" in printed and "pip install" in printed and "QuadrotorFast-v0" in printed
+    assert "(480, 640, 3)" in printed and "conda-forge" in printed and "QuadrotorFast-v0" in printed
 
 
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
         ({"wind": (1, 0, 0), "drag": 0}, "through drag"),
+        ({"vehicle": {"mass": 2}}, "cannot hover: its weight is 19.6 N.*0.556 to 11 N"),
+        ({"vehicle": {"mass": 0.027}}, "cannot hover: its weight is 0.265 N"),
+        ({"gravity": 30}, "cannot hover"),
         ({"substeps": 1}, "substeps of at least"),
         ({"vehicle": {"weight": 1}}, "no key 'weight'"),
         ({"path": [(0, 0, 0), (1, 0, 0)]}, "height above the ground"),

@@ -1,9 +1,8 @@
-"""Planners against linear programming and closed forms; learners against the lectures' numbers."""
+"""The lectures' numbers, the learners, and users' own tables."""
 
 import gymnasium
 import numpy as np
 import pytest
-from scipy.optimize import linprog
 
 import rl_envs
 from rl_envs import tabular
@@ -19,50 +18,7 @@ from rl_envs.tabular import (
 
 planners = pytest.mark.parametrize("plan", [value_iteration, policy_iteration])
 learners = pytest.mark.parametrize("learn", [q_learning, sarsa, double_q_learning])
-LECTURE_Q = (
-    np.reshape(
-        [
-            4,
-            2,
-            2,
-            3,
-            4,
-            2,
-            1,
-            2,
-            2,
-            1,
-            2,
-            3,
-            2,
-            1,
-            5,
-            1,
-            3,
-            4,
-            1,
-            2,
-            2,
-            5,
-            1,
-            2,
-            4,
-            2,
-            4,
-            2,
-            1,
-            2,
-            3,
-            2,
-            2,
-            2,
-            3,
-            1,
-        ],
-        (9, 4),
-    )
-    / 10
-)
+LECTURE_Q = np.array(list("422342122123215134122512424212322231"), float).reshape(9, 4) / 10
 
 
 def make(name, **options):
@@ -121,69 +77,6 @@ def test_sarsa_and_q_learning_on_the_cliff(learn, alpha, gamma, expected):
     assert hugging > 0.9 if learn is q_learning else hugging < 0.1
 
 
-def random_table(rng, states, actions):
-    def outcomes(count):
-        return [(p, int(rng.integers(states)), rng.normal(), rng.random() < 0.1) for p in rng.dirichlet(np.ones(count))]
-
-    return [[outcomes(rng.integers(1, 5)) for _ in range(actions)] for _ in range(states)]
-
-
-def by_linear_programming(table, gamma):
-    """The least V with V(s) ≥ Q(s, a) for every action."""
-    states, rows, bounds = len(table), [], []
-    for state in range(states):
-        for action in range(len(table[state])):
-            rows.append(-np.eye(states)[state])
-            bounds.append(-sum(p * reward for p, _, reward, _ in table[state][action]))
-            for p, after, _, ended in table[state][action]:
-                rows[-1][after] += gamma * p * (not ended)
-    return linprog(np.ones(states), rows, bounds, bounds=(None, None)).x
-
-
-@planners
-@pytest.mark.parametrize("seed", range(12))
-def test_planners_equal_linear_programming(plan, seed):
-    rng = np.random.default_rng(seed)
-    table, gamma = random_table(rng, rng.integers(1, 30), rng.integers(1, 5)), (0, 0.5, 0.9, 0.995)[seed % 4]
-    solution = plan(make("FiniteMDP", transitions=table), gamma)
-    np.testing.assert_allclose(solution.values, by_linear_programming(table, gamma), atol=1e-6)
-    np.testing.assert_allclose(evaluate_policy(table, solution.policy, gamma), solution.values, atol=1e-6)
-
-
-@planners
-@pytest.mark.parametrize("name", ["FrozenLake", "Taxi", "CliffWalking", "CliffWalkingSlippery"])
-@pytest.mark.parametrize("gamma", [0.95, 1])
-def test_planners_solve_gymnasiums_own(plan, name, gamma):
-    env = gymnasium.make(max(id for id in gymnasium.registry if id.startswith(f"{name}-v")))
-    solution = plan(env, gamma)
-    if (name, gamma) == ("FrozenLake", 1):
-        assert solution.values[0] == pytest.approx(14 / 17)
-    else:
-        np.testing.assert_allclose(solution.values, by_linear_programming(env.unwrapped.P, gamma), atol=1e-5)
-    np.testing.assert_allclose(evaluate_policy(env, solution.policy, gamma), solution.values, atol=1e-5)
-
-
-@planners
-def test_undiscounted_planning_does_not_dawdle_and_rests_when_that_is_best(plan):
-    env = make("GoalGrid")
-    assert rl_envs.evaluate(env, plan(env, 1).policy.__getitem__, 1).mean == 100
-    assert plan(make("GoalGrid", goal_reward=-1), 1).values == pytest.approx([0] * 6)
-
-
-@planners
-@pytest.mark.parametrize(
-    "source",
-    [
-        lambda: make("RewardGrid"),
-        lambda: [[[(1, 0, -1, False)]]],
-        lambda: make("Cliff", shape=(100, 100), move_reward=0.001),
-    ],
-)
-def test_divergence_is_reported(plan, source):
-    with pytest.raises(tabular.DivergenceError, match="diverge"):
-        plan(source(), gamma=1)
-
-
 def test_td0_approaches_the_exact_values():
     env, policy = make("GoalGrid"), np.full((6, 4), 0.25)
     learned = td0(env, policy, 4000, alpha=tabular.exponential(0.2, 0.998, 0.002), gamma=0.9, seed=0)
@@ -214,6 +107,42 @@ def test_double_q_learning_resists_the_maximisation_bias():
         for learn in (q_learning, double_q_learning)
     )
     assert single > 2 * double
+
+
+class Shifted(gymnasium.Env):
+    """States 5 and 6, and actions −1 to 1. The best is −1 in state 5, and then 1."""
+
+    observation_space, action_space = gymnasium.spaces.Discrete(2, start=5), gymnasium.spaces.Discrete(3, start=-1)
+
+    def __init__(self):
+        self.P = {s: {a: [(1.0, 6, float(a if s == 6 else -a), s == 6)] for a in (-1, 0, 1)} for s in (5, 6)}
+
+    def reset(self, *, seed=None, options=None):
+        self.s = 5
+        return 5, {}
+
+    def step(self, action):
+        _, self.s, reward, terminated = self.P[self.s][action][0]
+        return self.s, reward, terminated, False, {}
+
+
+def test_actions_and_observations_are_the_envs_own():
+    env, best = Shifted(), {5: -1, 6: 1}
+    learned = q_learning(env, 200, epsilon=1, alpha=1, gamma=1, seed=0, record=True)
+    assert (learned.policy.tolist(), learned.observations, learned.act(6)) == ([-1, 1], [5, 6], 1)
+    assert {(u.state, u.action) for u in learned.updates} == {(s, a) for s in (5, 6) for a in (-1, 0, 1)}
+    assert value_iteration(env, 1).policy.tolist() == policy_iteration(env, 1).policy.tolist() == [-1, 1]
+    for policy in (learned.policy, learned.act, best, best.get, [[1, 0, 0], [0, 0, 1]]):
+        followed = td0(env, policy, 3, alpha=1, gamma=1)
+        assert followed.values.tolist() == evaluate_policy(env, policy, 1).tolist() == [2, 1]
+        assert followed.policy.tolist() == [-1, 1] and rl_envs.evaluate(env, policy, 1).mean == 2
+
+
+def test_a_policy_function_gets_blackjacks_own_observations():
+    env = gymnasium.make("Blackjack-v1")
+    learned = td0(env, lambda hand: int(hand[0] < 20), 3000, gamma=1, seed=0, record=True)
+    assert all(update.action == (update.state[0] < 20) for update in learned.updates)
+    assert learned.values[learned.observations.index((20, 10, 0))] > 0 == learned.act((20, 10, 0))
 
 
 def test_ties_break_at_random_and_tuples_are_states():

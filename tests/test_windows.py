@@ -1,5 +1,6 @@
 """Real windows under Xvfb, and what happens with no display."""
 
+import signal
 import subprocess
 import sys
 import time
@@ -28,7 +29,7 @@ def test_the_window_shows_the_frame_and_survives_other_envs(display, driver):
         for id in {PYGAME_IDS}:
             shown, other, drawn = (gymnasium.make(id, render_mode=m) for m in ("human", "human", "rgb_array"))
             for env in (shown, other, drawn):
-                env.unwrapped.world.__dict__["frames_per_second"] = lambda: 1000
+                env.metadata["render_fps"] = 1000
                 env.reset(seed=0)
             other.close()
             action = shown.action_space.sample()
@@ -66,9 +67,72 @@ def test_pybullets_window_opens_once_at_a_time_and_quietly(display):
         second.reset(); second.step([0] * 5); second.close()
     """
     done = run_code(code, env=display)
-    # Once in a while PyBullet's drawing thread logs a line in mid-episode, where nothing can silence it.
-    (line,) = (line for line in done.stdout.splitlines() if line and not line.startswith("b3Printf"))
+    (line,) = done.stdout.splitlines()
     assert line.startswith("PyBullet allows one window") and not done.stderr
+
+
+@needs_pybullet
+@pytest.mark.parametrize("display", [["-extension", "GLX"]], indirect=True)
+def test_with_no_opengl_pybullets_frames_go_to_the_pygame_window(display):
+    code = """
+        import gymnasium, rl_envs.drawing, pygame
+        id = "rl_envs/Quadrotor-v0"
+        shown, drawn = (gymnasium.make(id, render_mode=mode, width=160) for mode in ("human", "rgb_array"))
+        shown.reset(seed=0), drawn.reset(seed=0)
+        print((pygame.surfarray.array3d(pygame.display.get_surface()).swapaxes(0, 1) == drawn.render()).all())
+    """
+    assert run_code(code, env=display).stdout == "True\n"
+
+
+@needs_pybullet
+@pytest.mark.parametrize("how", ["windowkill", "key Escape"])
+def test_the_env_goes_on_when_pybullets_window_is_closed(display, how):
+    """A window manager cuts the connection of a window that, like PyBullet's, cannot be asked to close."""
+    code = f"""
+        import gymnasium, subprocess
+        env = gymnasium.make("rl_envs:rl_envs/Quadrotor-v0", render_mode="human", width=200)
+        env.reset()
+        window = subprocess.check_output(["xdotool", "search", "--name", "Bullet"], text=True).split()[0]
+        subprocess.run(["xdotool", "windowfocus", "--sync", window, *{how.split()}, *[window] * {"kill" in how}])
+        frames = 0
+        while frames < 200 and not env.unwrapped.window_closed:
+            env.reset(); frames += 1
+        env.step([0] * 4); print(env.unwrapped.window_closed); env.close()
+    """
+    done = run_code(code, env=display)
+    assert (done.stdout, done.stderr) == ("True\n", "")
+
+
+def test_sigterm_ends_a_process_with_a_window(display):
+    player = Player(display, "play", "Cliff-v0")
+    player.process.terminate()
+    player.process.communicate(timeout=30)
+    assert player.process.returncode == -signal.SIGTERM
+
+
+def test_the_window_keeps_to_the_rate_in_metadata():
+    code = """
+        import gymnasium, rl_envs.drawing, pygame, types
+        pygame.time.Clock = lambda: types.SimpleNamespace(tick=print)
+        env = gymnasium.make("rl_envs/Cliff-v0", render_mode="human")
+        env.reset(); env.metadata["render_fps"] = 200; env.step(0)
+    """
+    assert run_code(code, env={"SDL_VIDEODRIVER": "dummy"}).stdout.split() == ["5", "200"]
+
+
+def test_gymnasiums_play_finds_the_keys():
+    code = """
+        import gymnasium, numpy as np, rl_envs.drawing, pygame
+        from gymnasium.utils.play import play
+        for entry in (entry for entry in rl_envs.CATALOG if entry.available):
+            env = gymnasium.make(entry.id, render_mode="rgb_array", width=64)
+            keys = [pygame.K_2] if "2" in env.unwrapped.world.keys() else [pygame.K_LEFT]
+            events = [[pygame.event.Event(pygame.KEYDOWN, key=key) for key in keys], [pygame.event.Event(pygame.QUIT)]]
+            pygame.event.get = lambda: events.pop(0)
+            expected = env.unwrapped.world.keys()["2" if pygame.K_2 in keys else "left"]
+            play(env, fps=1000, callback=lambda _, __, action, *rest: print(np.allclose(action, expected)))
+    """
+    assert run_code(code, env={"SDL_VIDEODRIVER": "dummy"}).stdout.split() == ["True"] * len(AVAILABLE)
 
 
 class Player:
@@ -104,6 +168,12 @@ def test_the_cliff_is_played_by_real_keys(display):
     player.xdotool("key", "--delay", "100", "space", "Up", *["Right"] * 11, "Down")
     assert player.process.stdout.readline() == "return -13.00 in 13 steps\n"
     player.close_the_window()
+
+
+def test_a_short_press_is_one_step(display):
+    player = Player(display, "play", "CartPole-v0", "--set", "max_episode_steps=2")
+    player.xdotool("keydown", "Left", "sleep", "0.12", "keyup", "Left", "sleep", "0.5")
+    assert player.close_the_window() == ""  # A second step would have ended the episode.
 
 
 def test_a_held_key_flies_the_drone_out_of_its_bound(display):

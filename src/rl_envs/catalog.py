@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import importlib.util
+import multiprocessing
+import sys
 from typing import TYPE_CHECKING, NamedTuple
 
 import gymnasium
@@ -16,6 +18,7 @@ class Entry(NamedTuple):
     world: str  # Under rl_envs.worlds, as text so that listing the worlds imports none of them.
     step_limit: int | None
     summary: str
+    reward_threshold: float | None = None  # The mean return at which the task counts as solved.
 
     @property
     def id(self) -> str:
@@ -34,14 +37,14 @@ CATALOG = (
     Entry("Cliff-v0", "grid.cliff:Cliff", 500, "walk along the cliff to the goal"),
     Entry("RewardGrid-v0", "grid.lectures:RewardGrid", 50, "the lecture's 3×3 grid of rewards"),
     Entry("RatMaze-v0", "maze.world:RatMaze", None, "find the cheese without retracing steps"),
-    Entry("CartPole-v0", "cartpole.world:CartPole", 500, "balance a pole on a cart"),
+    Entry("CartPole-v0", "cartpole.world:CartPole", 500, "balance a pole on a cart", reward_threshold=475.0),
     Entry("SonarRobot-v0", "robot.world:SonarRobot", 500, "avoid walls by infrared and sonar"),
     Entry("Quadrotor-v0", "tracker.world:TrackerOnBullet", 250, "track a flying target, on PyBullet"),
     Entry("QuadrotorFast-v0", "tracker.world:Tracker", 250, "track a flying target, compiled"),
     Entry("DroneOrbit-v0", "filming.world:OrbitOnBullet", 400, "film an ORBIT shot, on PyBullet"),
     Entry("DroneOrbitFast-v0", "filming.world:Orbit", 400, "film an ORBIT shot, compiled"),
-    Entry("DroneShot-v0", "filming.world:ShotOnBullet", 400, "film any of ten camera moves, on PyBullet"),
-    Entry("DroneShotFast-v0", "filming.world:Shot", 400, "film any of ten camera moves, compiled"),
+    Entry("DroneShot-v0", "filming.world:ShotOnBullet", None, "film any of ten camera moves, on PyBullet"),
+    Entry("DroneShotFast-v0", "filming.world:Shot", None, "film any of ten camera moves, compiled"),
     Entry("ThreePolicies-v0", "table.world:ThreePolicies", 100, "three routes through six states"),
     Entry("GoalGrid-v0", "grid.lectures:GoalGrid", 100, "Mitchell's 2×3 grid with one goal"),
     Entry("GreedyTrap-v0", "grid.lectures:GreedyTrap", 100, "a small prize nearby, a large one far off"),
@@ -50,20 +53,41 @@ CATALOG = (
 )
 
 
-def register(id: str, world: str | type[World], max_episode_steps: int | None = None) -> None:
+class WorldName(str):
+    """A class's "module:Class" name, which JSON can hold. It keeps the class too, as that may not be importable."""
+
+    cls: type[World]
+
+    @staticmethod
+    def of(world: type[World]) -> WorldName:
+        name = WorldName(f"{world.__module__}:{world.__qualname__}")
+        name.cls = world
+        return name
+
+    def resolve(self) -> type[World]:
+        # A worker process gets a copy of a class from `__main__`. Pickle can send it back only if it finds it there.
+        if self.cls.__module__ == "__main__" and multiprocessing.parent_process():
+            setattr(sys.modules["__main__"], self.cls.__name__, self.cls)
+        return self.cls
+
+
+def register(
+    id: str, world: str | type[World], max_episode_steps: int | None = None, reward_threshold: float | None = None
+) -> None:
     """Gives a World class, or its "module:Class" name, an id for `gymnasium.make` and `make_vec`."""
     gymnasium.register(
         id,
         entry_point="rl_envs.engine.env:Env",
         vector_entry_point="rl_envs.engine.vector:VectorEnv",
         max_episode_steps=max_episode_steps,
-        kwargs={"world": world},
+        reward_threshold=reward_threshold,
+        kwargs={"world": WorldName.of(world) if isinstance(world, type) else world},
     )
 
 
 def register_catalog() -> None:
     for entry in CATALOG:
-        register(entry.id, f"rl_envs.worlds.{entry.world}", entry.step_limit)
+        register(entry.id, f"rl_envs.worlds.{entry.world}", entry.step_limit, entry.reward_threshold)
 
 
 def full_id(name: str) -> str:

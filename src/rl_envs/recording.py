@@ -5,32 +5,36 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import gymnasium
 import imageio.v3 as imageio
+import numpy as np
+
+from rl_envs.engine.options import POSITIVE
+from rl_envs.policies import as_function
 
 Env = gymnasium.Env[Any, Any]
 
+_FASTEST_GIF = 50  # Frames a second. Viewers slow a faster one down.
+_PAUSE = 1.0  # Seconds for which the end of an episode stays up, if there is time.
 
-def play_episode(
-    env: Env,
-    policy: Callable[[Any], Any],
-    seed: int | None = None,
-    after: Callable[[int], object] | None = None,
-) -> float:
+
+def play_episode(env: Env, policy: Any, seed: int | None = None, after: Callable[[int], object] | None = None) -> float:
     """Returns the total reward. `after(step)` follows the reset and each step, and a true result stops play."""
+    act = as_function(policy, env, seed)
     observation, _ = env.reset(seed=seed)
     total, steps, over = 0.0, 0, False
-    while not ((after and after(steps)) or over or env.get_wrapper_attr("window_closed")):
-        observation, reward, terminated, truncated, _ = env.step(policy(observation))
+    while not ((after and after(steps)) or over or getattr(env.unwrapped, "window_closed", False)):
+        observation, reward, terminated, truncated, _ = env.step(act(observation))
         total, steps, over = total + float(reward), steps + 1, terminated or truncated
     return total
 
 
 def save_gif(
     env: Env,
-    policy: Callable[[Any], Any],
+    policy: Any,
     path: str | os.PathLike[str],
     seed: int | None = 0,
     seconds: float = 20.0,
@@ -39,16 +43,27 @@ def save_gif(
     """Films the start of an episode in real time. The env needs `render_mode="rgb_array"`."""
     if env.render_mode != "rgb_array":
         raise ValueError(f"a GIF needs render_mode='rgb_array', got {env.render_mode!r}")
-    rate = env.metadata["render_fps"]
-    every = math.ceil(rate / most_frames_per_second)
-    frames: list[Any] = []
+    rate, seconds = env.metadata["render_fps"], POSITIVE("seconds", min(seconds, POSITIVE.high))
+    every = math.ceil(rate / min(POSITIVE("most_frames_per_second", most_frames_per_second), _FASTEST_GIF))
+    frames: dict[float, Any] = {}  # By the time at which each appears.
+    now = 0.0
 
     def film(step: int) -> bool:
-        if step % every == 0:
-            frames.append(env.render())
-        return bool(step >= seconds * rate)
+        nonlocal now
+        now = step / rate
+        if step % every == 0 and now < seconds:
+            frames[now] = env.render()
+        return now >= seconds
 
     play_episode(env, policy, seed, film)
-    milliseconds = [1000 * every / rate] * len(frames) + [1000]
-    frames.append(env.render())
-    imageio.imwrite(os.fspath(path), frames, extension=".gif", duration=milliseconds, loop=0)
+    if now < seconds and now not in frames:
+        frames[now] = env.render()
+    # A GIF's delays are whole hundredths. Rounding the times, and not the delays, keeps the errors from adding up.
+    hundredths = np.diff(np.rint(100 * np.array([*frames, min(now + _PAUSE, seconds)])))
+    delays = (10 * hundredths.clip(100 / _FASTEST_GIF)).tolist()
+    save_picture(path, list(frames.values()), extension=".gif", duration=delays, loop=0)
+
+
+def save_picture(path: str | os.PathLike[str], pixels: Any, **format: Any) -> None:
+    """Encodes it first, so that a failure to write is one plain error."""
+    Path(path).expanduser().write_bytes(imageio.imwrite("<bytes>", pixels, plugin="pillow", **format))

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-import copy
+import os
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import gymnasium
 import numpy as np
 from gymnasium.vector import AutoresetMode
 from numpy.typing import NDArray
-from stable_baselines3.common.monitor import Monitor
+from stable_baselines3.common.monitor import Monitor, ResultsWriter
 from stable_baselines3.common.vec_env import VecEnv
 
 from rl_envs.catalog import full_id
@@ -19,11 +20,39 @@ from rl_envs.engine.vector import VectorEnv
 
 Indices = int | Iterable[int] | None
 
+_FOR_SINGLE_ENVS = {"wrapper_class", "wrapper_kwargs", "vec_env_cls", "vec_env_kwargs", "monitor_kwargs"}
 
-def make_vec_env(id: str, n_envs: int = 1, seed: int | None = None, **options: Any) -> BatchVecEnv:
-    """Like Stable-Baselines3's function of this name, with the keywords of `gymnasium.make_vec`."""
-    env = BatchVecEnv(gymnasium.make_vec(full_id(id), n_envs, autoreset_mode=AutoresetMode.SAME_STEP, **options))
+
+def make_vec_env(
+    id: str | gymnasium.vector.VectorEnv,
+    n_envs: int | None = None,
+    seed: int | None = None,
+    *,
+    start_index: int = 0,
+    monitor_dir: str | os.PathLike[str] | None = None,
+    env_kwargs: Mapping[str, Any] | None = None,
+    **options: Any,
+) -> BatchVecEnv:
+    """Like Stable-Baselines3's function of this name, with the keywords of `gymnasium.make_vec` too.
+
+    In place of an id it takes one of our batches in same-step mode, under any vector wrappers.
+    """
+    if twice := options.keys() & (env_kwargs or {}).keys():
+        raise TypeError(f"{', '.join(sorted(twice))} is given both in env_kwargs and as a keyword")
+    if for_single_envs := sorted(options.keys() & _FOR_SINGLE_ENVS):
+        raise TypeError(
+            f"{for_single_envs[0]} is for single envs, and a batch has none; wrap the batch and pass it in place of "
+            "the id, or use Stable-Baselines3's own make_vec_env"
+        )
+    options |= env_kwargs or {}
+    if isinstance(id, str):
+        count = 1 if n_envs is None else n_envs
+        id = gymnasium.make_vec(full_id(id), count, autoreset_mode=AutoresetMode.SAME_STEP, **options)
+    elif options or n_envs not in (None, getattr(id, "num_envs", n_envs)):
+        raise ValueError("this batch is made already, so it takes no options and no other n_envs")
+    env = BatchVecEnv(id, None if monitor_dir is None else Path(monitor_dir, str(start_index)))
     env.seed(seed)
+    env.action_space.seed(None if seed is None else seed + start_index)
     return env
 
 
@@ -31,25 +60,31 @@ def _by_lane(info: dict[str, Any], lanes: Any, count: int) -> list[dict[str, Any
     """A dict for each of `count` lanes, from a dict of arrays."""
     dicts: list[dict[str, Any]] = [{} for _ in range(count)]
     for key, values in info.items():
-        if not key.startswith(("_", "final_")):
-            for lane_info, value in zip(
-                dicts, values[lanes] if values.ndim > 1 else values[lanes].tolist(), strict=True
-            ):
-                lane_info[key] = value
+        if key.startswith(("_", "final_")) or key == "episode":  # We report episodes ourselves, as `Monitor` does.
+            continue
+        if isinstance(values, dict):
+            each = _by_lane(values, lanes, count)
+        else:
+            each = values[lanes] if values.ndim > 1 else values[lanes].tolist()
+        for lane_info, value in zip(dicts, each, strict=True):
+            lane_info[key] = value
     return dicts
 
 
 class BatchVecEnv(VecEnv):
     """It returns what a `DummyVecEnv` of `Monitor`-wrapped envs does."""
 
-    def __init__(self, batch: Any) -> None:
-        if not isinstance(batch, VectorEnv) or batch.autoreset_mode is not AutoresetMode.SAME_STEP:
-            raise ValueError(f"expected one of rl_envs' own vector envs in same-step mode, got {batch}")
-        self.batch = batch
+    def __init__(self, batch: Any, monitor_file: Path | None = None) -> None:
+        base = getattr(batch, "unwrapped", None)
+        if not isinstance(base, VectorEnv) or base.autoreset_mode is not AutoresetMode.SAME_STEP:
+            raise ValueError(f"expected one of rl_envs' vector envs, made with autoreset_mode='SameStep'; got {batch}")
+        self.batch, self._base = batch, base
         super().__init__(batch.num_envs, batch.single_observation_space, batch.single_action_space)
         self.metadata = dict(batch.metadata)
         self._returns, self._lengths = np.zeros(self.num_envs), np.zeros(self.num_envs, int)
         self._began = time.time()
+        header = {"t_start": self._began, "env_id": str(base.spec and base.spec.id)}
+        self._log = monitor_file and ResultsWriter(f"{monitor_file}.{Monitor.EXT}", header)
 
     def reset(self) -> NDArray[Any]:
         self._seeds: list[Any]
@@ -62,7 +97,7 @@ class BatchVecEnv(VecEnv):
 
     def _reset_each(self) -> tuple[Any, dict[str, Any]]:
         """With each lane's own options, from `set_options`."""
-        if not self.batch.started:
+        if not self._base.started:
             self.batch.reset()
         lanes, merged = np.arange(self.num_envs), {}  # type: ignore[var-annotated]
         for lane, options in enumerate(self._options):
@@ -91,6 +126,8 @@ class BatchVecEnv(VecEnv):
                     "l": self._lengths.item(lane),
                     "t": now,
                 }
+                if self._log:
+                    self._log.write_row(last["episode"])
                 last["TimeLimit.truncated"] = not terminated.item(lane)
                 last["terminal_observation"] = info["final_obs"][lane]
                 infos[lane], self.reset_infos[lane] = last, first
@@ -98,18 +135,22 @@ class BatchVecEnv(VecEnv):
         return observations, rewards.astype(np.float32), dones, infos
 
     def get_images(self) -> Sequence[Any]:
-        if self.batch.render_mode is None:  # Only now, because a batch that can be drawn records its trails.
-            self.batch.render_mode = "rgb_array"
-            self.batch = copy.copy(self.batch)
+        if self._base.render_mode is None:  # Only now, because a batch that can be drawn records its trails.
+            self._base.start_drawing()
         return self.batch.render() or [None] * self.num_envs
 
     def close(self) -> None:
         self.batch.close()
+        if self._log:
+            self._log.close()
 
     def get_attr(self, attr_name: str, indices: Indices = None) -> list[Any]:
         """The lanes share their attributes, except for `state`."""
         own = {"observation_space": "single_observation_space", "action_space": "single_action_space"}
-        value = getattr(self.batch, own.get(attr_name, attr_name))
+        holder, name = self.batch, own.get(attr_name, attr_name)
+        while holder is not self._base and not hasattr(holder, name):
+            holder = holder.env
+        value = getattr(holder, name)
         value = value or "rgb_array" if attr_name == "render_mode" else value
         return [value[lane] if attr_name == "state" else value for lane in self._get_indices(indices)]
 

@@ -1,10 +1,10 @@
-"""Each world's expert, and the score of any policy beside it."""
+"""The score of any policy, beside the expert's."""
 
 from __future__ import annotations
 
 import dataclasses
 import math
-from collections.abc import Callable
+import warnings
 from typing import TYPE_CHECKING, Any
 
 import gymnasium
@@ -12,51 +12,20 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from numpy.typing import NDArray
 
+from rl_envs.experts import AnyEnv, NoExpert, expert, world_of
+from rl_envs.policies import as_function
+from rl_envs.step_limits import users_step_limit
+
 if TYPE_CHECKING:
     from rl_envs.engine.world import Policy, World
 
-AnyEnv = gymnasium.Env[Any, Any] | VectorEnv
+# With no step limit, an episode is taken to be endless after this many steps, or 20 for each state if that is more.
+_ENDLESS = 100_000
 
 
-def _attribute(env: AnyEnv, name: str) -> Any:
-    """From our own env, or a tuple from the lanes of one of Gymnasium's vector envs."""
-    base = env.unwrapped
-    return base.get_attr(name) if hasattr(base, "get_attr") else getattr(base, name, None)
-
-
-def _first(value: Any) -> Any:
-    return value[0] if isinstance(value, tuple) else value
-
-
-def _world_of(env: AnyEnv) -> World:
-    world: World | None = _first(_attribute(env, "world"))
-    if not hasattr(world, "expert") or world is None:
-        raise TypeError(f"{env} is not one of rl_envs' worlds")
-    return world
-
-
-def expert(env: AnyEnv) -> Policy:
-    """A policy for this env and its options, from one of the world's own observations or a batch of them.
-
-    It is optimal for gamma 0.99 where the optimum can be computed, and a good controller elsewhere.
-    """
-    world = _world_of(env)
-    act: Any = world.expert()
-    shape = world.observation_space().shape
-
-    def policy(observation: Any) -> Any:
-        observations = np.asarray(observation)
-        single = observations.shape == shape
-        if not single and observations.shape[1:] != shape:
-            raise ValueError(f"the expert takes observations of shape {shape}, got {observations.shape}")
-        if callable(act):
-            actions = act(observations[None] if single else observations)
-        else:
-            states = _attribute(env, "state")
-            actions = act.act(states if isinstance(states, tuple) else [states])
-        return actions if not single else actions[0] if actions.ndim > 1 else int(actions[0])
-
-    return policy
+class EndlessEpisode(ValueError):
+    def __init__(self, steps: int) -> None:
+        super().__init__(f"an episode has not ended after {steps:,} steps; make the env with max_episode_steps")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -109,18 +78,17 @@ def _play_lanes(env: Any, policy: Policy, seed: int, wanted: int, limit: float) 
 
 
 def _play(env: AnyEnv, policy: Policy, episodes: int, seed: int, limit: int | None) -> list[Episode]:
-    if not isinstance(env, VectorEnv):
-        return [_play_one(env, policy, seed + k, limit or math.inf) for k in range(episodes)]
-    rounds = range(0, episodes, env.num_envs)
-    return [e for k in rounds for e in _play_lanes(env, policy, seed + k, episodes - k, limit or math.inf)]
-
-
-def _step_limit(env: AnyEnv) -> int | None:
-    """The env's own limit or, so that an unwrapped env still stops, the one registered for its id."""
-    spec = _first(_attribute(env, "spec")) if isinstance(env, VectorEnv) else env.spec
-    registered = gymnasium.registry.get(spec.id) if spec else None
-    holders = (env.unwrapped, spec, registered)
-    return next(filter(None, (getattr(holder, "max_episode_steps", None) for holder in holders)), None)
+    space: Any = env.single_observation_space if isinstance(env, VectorEnv) else env.observation_space
+    most = limit or max(_ENDLESS, 20 * int(np.prod(getattr(space, "n", space.shape or ())))) + 1
+    played: list[Episode] = []
+    while (done := len(played)) < episodes:
+        if isinstance(env, VectorEnv):
+            played += _play_lanes(env, policy, seed + done, episodes - done, most)
+        else:
+            played.append(_play_one(env, policy, seed + done, most))
+        if limit is None and any(length == most for _, length, _ in played[done:]):
+            raise EndlessEpisode(most - 1)
+    return played
 
 
 def _expert_mean(world: World, episodes: int, seed: int, limit: int | None) -> float | None:
@@ -132,22 +100,29 @@ def _expert_mean(world: World, episodes: int, seed: int, limit: int | None) -> f
         return float(np.mean([total for total, _, _ in _play(batch, expert(batch), episodes, seed, limit)]))
     except NotImplementedError:
         return None
+    except (NoExpert, EndlessEpisode) as error:
+        warnings.warn(f"the expert has no score: {error}", stacklevel=3)
+        return None
     finally:
         batch.close()
 
 
-def evaluate(env: AnyEnv, policy: Callable[[Any], Any], episodes: int = 100, seed: int = 0) -> Evaluation:
-    """Plays `policy` from seeds `seed`, `seed + 1`, ..., so a single env and a batch play the same episodes."""
+def evaluate(env: AnyEnv, policy: Any, episodes: int = 100, seed: int = 0) -> Evaluation:
+    """Plays `policy` from seeds `seed`, `seed + 1`, ..., so a single env and a batch play the same episodes.
+
+    The policy is a function of the observation or, for discrete spaces, a table of actions or of chances.
+    """
     if not isinstance(episodes, int | np.integer) or episodes < 1:
         raise ValueError(f"episodes must be a whole number, 1 or more, got {episodes!r}")
-    world, limit = _world_of(env), _step_limit(env)
-    totals, lengths, successes = zip(*_play(env, policy, episodes, seed, limit), strict=True)
-    returns = np.array(totals)
+    with users_step_limit(env) as limit:
+        played = _play(env, as_function(policy, env, seed), episodes, seed, limit)
+    totals, lengths, successes = zip(*played, strict=True)
+    returns, world = np.array(totals), world_of(env)
     return Evaluation(
         returns=returns,
         mean=float(returns.mean()),
         standard_error=float(returns.std(ddof=1) / math.sqrt(episodes)) if episodes > 1 else math.nan,
         success_rate=None if None in successes else float(np.mean(successes)),
-        expert_mean=_expert_mean(world, episodes, seed, limit),
+        expert_mean=None if world is None else _expert_mean(world, episodes, seed, limit),
         lengths=np.array(lengths),
     )

@@ -1,8 +1,11 @@
 """The subcommands, and one line for any mistake. Each imports its work when run, so that `list` is quick."""
 
+import codecs
+import io
 import sys
+import warnings
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import gymnasium
 import typer
@@ -13,6 +16,8 @@ from rl_envs.catalog import CATALOG
 from rl_envs.cli.choices import find, make, read_settings
 
 app = typer.Typer(help="The worlds that RL courses teach with.", add_completion=False, pretty_exceptions_enable=False)
+
+_PLAIN = {"−": "-", "–": "-", "×": "x", "·": ".", "²": "2", "±": "+-", "→": ">", "λ": "r", "ω": "w", "½": "1/2"}
 
 Id = Annotated[str, typer.Argument(help="An id from `rl-envs list`, such as Cliff-v0.")]
 OptionalId = Annotated[str | None, typer.Argument(help="An id, such as Cliff-v0. Without one: all of them.")]
@@ -76,9 +81,21 @@ def play(id: Id, seed: int | None = None, settings: Settings = None) -> None:
     play.play(find(id), read_settings(settings), seed)
 
 
+def _spell_plainly(error: Any) -> tuple[str, int]:
+    """For an output that is not UTF-8, such as a pipe on Windows."""
+    return "".join(_PLAIN.get(mark, "?") for mark in error.object[error.start : error.end]), error.end
+
+
 def main() -> None:
+    codecs.register_error("rl-envs", _spell_plainly)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="rl-envs")
     try:
-        sys.exit(app(sys.argv[1:] or ["--help"], prog_name="rl-envs", standalone_mode=False))
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_: print("rl-envs: warning:", message, file=sys.stderr)
+            status = app(sys.argv[1:] or ["--help"], prog_name="rl-envs", standalone_mode=False)
+        sys.exit(status)
     except Exception as error:
         usage = getattr(error, "format_message", None)  # Typer's own errors.
         if not (usage or isinstance(error, ValueError | OSError | MemoryError | gymnasium.error.Error)):

@@ -6,12 +6,13 @@ import ast
 import contextlib
 import fractions
 import os
+import pkgutil
 from typing import Any
 
 import gymnasium
 
 from rl_envs.catalog import CATALOG, Entry, full_id
-from rl_envs.engine.options import nearest
+from rl_envs.engine.options import COUNT, nearest, refuse_unknown_keys
 
 _WORDS = {"true": True, "false": False, "none": None}
 
@@ -29,9 +30,9 @@ def _value(text: str) -> Any:
     if text.lower() in _WORDS:
         return _WORDS[text.lower()]
     if not os.path.isfile(text):
-        with contextlib.suppress(ValueError, SyntaxError, TypeError):
+        with contextlib.suppress(ValueError, SyntaxError, TypeError, RecursionError):
             return ast.literal_eval(text)
-        with contextlib.suppress(ValueError, ZeroDivisionError):
+        with contextlib.suppress(ValueError, ArithmeticError):
             return float(fractions.Fraction(text))
     return text
 
@@ -47,8 +48,8 @@ def read_settings(settings: list[str] | None) -> dict[str, Any]:
 
 
 def make(entry: Entry, options: dict[str, Any], render_mode: str | None = None) -> Any:
-    options = {**options, "render_mode": render_mode}
-    try:
-        return gymnasium.make(entry.id, **options)
-    except TypeError as error:  # Gymnasium appends all the keywords to the message.
-        raise ValueError(str(error).partition(" was raised from")[0]) from None
+    world = pkgutil.resolve_name(gymnasium.spec(entry.id).kwargs["world"])
+    refuse_unknown_keys("--set", options, [*world.declared(), "width", "height", "max_episode_steps"])
+    if (limit := options.get("max_episode_steps")) not in (None, -1):
+        options = options | {"max_episode_steps": COUNT("max_episode_steps", limit)}
+    return gymnasium.make(entry.id, render_mode=render_mode, **options)

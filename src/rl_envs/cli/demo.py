@@ -37,7 +37,7 @@ def _scores(entry: Entry, options: dict[str, Any], seed: int) -> tuple[str, str]
     batch.action_space.seed(seed)
     result = rl_envs.evaluate(batch, lambda _: batch.action_space.sample(), EPISODES, seed)
     batch.close()
-    return f"{result.mean:z.2f}", f"{result.expert_mean:z.2f}"
+    return f"{result.mean:z.2f}", "none" if result.expert_mean is None else f"{result.expert_mean:z.2f}"
 
 
 def demo(entry: Entry | None, options: dict[str, Any], out: Path | None, seed: int) -> None:

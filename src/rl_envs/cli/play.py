@@ -19,6 +19,7 @@ from rl_envs.drawing.window import Frame, Window, surface_of
 import pygame  # isort: skip  After rl_envs.drawing, which turns its greeting off.
 
 _LINE, _TEXT = 22, 14  # Pixels
+_HOLD = 250  # Milliseconds. A shorter press is one step.
 
 
 def _legend(env: Any) -> str:
@@ -48,16 +49,16 @@ def play(entry: Entry, options: dict[str, Any], seed: int | None) -> None:
     # PyBullet draws in software, and keeps up only at a small size.
     with make(entry, suited | ({"width": 400} if entry.needs_pybullet else {}) | options, "rgb_array") as env:
         rate, continuous = env.metadata["render_fps"], env.unwrapped.world.continuous_actions()
-        window = Window(f"rl-envs: {entry.name}", rate if continuous else 60)
+        window = Window(f"rl-envs: {entry.name}")
         legend, bindings = _legend(env.unwrapped), env.unwrapped.world.keys()
         env.reset(seed=seed)
         held: set[str] = set()
         status, total, steps, over = "press a key to start", 0.0, 0, False
         while True:
-            events = window.show(_with_footer(env.render(), legend, status))
+            events = window.show(_with_footer(env.render(), legend, status), rate if continuous else 60)
             if window.closed_by_user:
                 break
-            pygame.key.set_repeat(*((250, 120) if rate < 20 else (50, 50)))
+            pygame.key.set_repeat(_HOLD, 120 if rate < 20 else 50)
             pressed = [pygame.key.name(event.key) for event in events if event.type == pygame.KEYDOWN]
             held |= set(pressed)
             actions = [bindings[key] for key in (held if continuous else pressed) if key in bindings]

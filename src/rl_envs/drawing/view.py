@@ -81,11 +81,10 @@ class View(Generic[W]):
         pixels = pygame.image.tobytes(painted(self.width, self.height, paint), "RGB")
         return np.frombuffer(pixels, np.uint8).reshape(self.height, self.width, 3)
 
-    def show(self, s: Any, trail: Trail) -> None:
-        world: Any = self.world
-        self._window = self._window or Window(f"rl-envs: {self.title(s)}", world.frames_per_second())
+    def show(self, s: Any, trail: Trail, frames_per_second: float) -> None:
+        self._window = self._window or Window(f"rl-envs: {self.title(s)}")
         if not self.closed_by_user:
-            self._window.show(self.frame(s, trail))
+            self._window.show(self.frame(s, trail), frames_per_second)
 
     @property
     def closed_by_user(self) -> bool:

@@ -42,14 +42,14 @@ def surface_of(frame: Frame) -> pygame.Surface:
 
 
 class Window:
-    def __init__(self, title: str, frames_per_second: int) -> None:
+    def __init__(self, title: str) -> None:
         if not has_display():
             raise NoDisplay
-        self._title, self._frames_per_second = title, frames_per_second
+        self._title = title
         self._clock = pygame.time.Clock()
         self.closed_by_user = False
 
-    def show(self, frame: Frame) -> list[pygame.event.Event]:
+    def show(self, frame: Frame, frames_per_second: float) -> list[pygame.event.Event]:
         """Shows a frame, keeps to the frame rate, and returns the events since the last one."""
         if self.closed_by_user:
             return []
@@ -62,7 +62,7 @@ class Window:
             _users.add(self)
         screen.blit(picture, (0, 0))
         pygame.display.flip()
-        self._clock.tick(self._frames_per_second)
+        self._clock.tick(frames_per_second)
         events = pygame.event.get()
         if any(e.type == pygame.QUIT or (e.type == pygame.KEYDOWN and e.key == pygame.K_ESCAPE) for e in events):
             self.closed_by_user = True

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from typing import Any
 
 import gymnasium
@@ -11,7 +10,7 @@ from gymnasium.error import ResetNeeded
 
 from rl_envs.engine import kernel
 from rl_envs.engine.actions import ActionReader
-from rl_envs.engine.model import Model, Table
+from rl_envs.engine.registration import step_limit_being_made
 from rl_envs.engine.shell import Shell, make_world, seed_bits
 from rl_envs.engine.simulation import Simulation
 from rl_envs.engine.snapshot import Snapshot
@@ -25,7 +24,7 @@ _INTEGERS = (int, np.int64)
 class Env(Shell, gymnasium.Env[Any, Any]):
     # `gymnasium.make` reads this before the world is known; each instance has its own.
     metadata = {"render_modes": ["human", "rgb_array", "ansi"]}  # noqa: RUF012
-    _rebuilt = Shell._rebuilt | {"_outputs", "_ports", "_lane", "P", "model"}
+    _rebuilt = Shell._rebuilt | {"_outputs", "_ports", "_lane"}
 
     def __init__(
         self,
@@ -39,7 +38,11 @@ class Env(Shell, gymnasium.Env[Any, Any]):
         self.observation_space = self._simulation.observation_space
         self.action_space = action_space(self.world)
 
+    def _step_limit(self) -> int | None:
+        return step_limit_being_made()
+
     def _open(self) -> None:
+        super()._open()
         simulation = self._simulation = Simulation(self.world, 1, drawn=self.render_mode is not None)
         self._read_action = ActionReader(self.world, ())
         self._choices = 0 if self._read_action.shape else len(self.action_names)
@@ -59,40 +62,42 @@ class Env(Shell, gymnasium.Env[Any, Any]):
         )
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Any]:
-        simulation = self._simulation
-        start = simulation.read_start(options)
-        if seed is not None:
-            self._lane.episodes = seed_bits(seed)
-            super().reset(seed=int(seed))
-        elif not simulation.started:
-            self._lane.episodes = self.np_random.integers(2**63)
-        simulation.reset(None, start)
-        self._running = True
-        if self.render_mode == "human":
-            self.render()
-        observation = self._ports[1]
-        return observation[0] if self._discrete else observation.copy(), self._info()
+        with self._turn:
+            simulation = self._simulation
+            start = simulation.read_start(options)
+            if seed is not None:
+                self._lane.episodes = seed_bits(seed)
+                super().reset(seed=int(seed))
+            elif not simulation.started:
+                self._lane.episodes = self.np_random.integers(2**63)
+            simulation.reset(None, start)
+            self._running = True
+            if self.render_mode == "human":
+                self.render()
+            observation = self._ports[1]
+            return observation[0] if self._discrete else observation.copy(), self._info()
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        if not self._running:
-            raise ResetNeeded("call reset() before step(): no episode is running")
-        actions, observation, reward, flags, _ = self._ports
-        simulation = self._simulation
-        if type(action) in _INTEGERS and 0 <= action < self._choices:
-            actions[0] = action
-        elif self._choices:
-            actions[0] = self._read_action(action)[0]
-        else:
-            actions[:] = self._read_action(action)
-        if (simulation.run(simulation.batch, _CHECKED_STEP, 0, 1) if self._plain else simulation.step()) >= 0:
-            raise self._read_action.refusal(action, 0)
-        terminated, truncated = flags[0], flags[1]
-        if terminated or truncated:
-            self._running = False
-        if self.render_mode == "human":
-            self.render()
-        observation = observation[0] if self._discrete else observation.copy()
-        return observation, reward[0], terminated, truncated, self._info()
+        with self._turn:
+            if not self._running:
+                raise ResetNeeded("call reset() before step(): no episode is running")
+            actions, observation, reward, flags, _ = self._ports
+            simulation = self._simulation
+            if type(action) in _INTEGERS and 0 <= action < self._choices:
+                actions[0] = action
+            elif self._choices:
+                actions[0] = self._read_action(action)[0]
+            else:
+                actions[:] = self._read_action(action)
+            if (simulation.run(simulation.batch, _CHECKED_STEP, 0, 1) if self._plain else simulation.step()) >= 0:
+                raise self._read_action.refusal(action, 0)
+            terminated, truncated = flags[0], flags[1]
+            if terminated or truncated:
+                self._running = False
+            if self.render_mode == "human":
+                self.render()
+            observation = observation[0] if self._discrete else observation.copy()
+            return observation, reward[0], terminated, truncated, self._info()
 
     def _info(self) -> dict[str, Any]:
         info = {}
@@ -109,8 +114,15 @@ class Env(Shell, gymnasium.Env[Any, Any]):
         self._release()
 
     def set_state(self, snapshot: Snapshot) -> None:
-        super().set_state(snapshot)
-        self._running = not self._lane.ended
+        with self._turn:
+            super().set_state(snapshot)
+            self._running = not self._lane.ended
+
+    def get_keys_to_action(self) -> dict[tuple[int, ...], Any]:
+        """The keys for `gymnasium.utils.play`."""
+        from rl_envs.drawing.keys import key_combinations  # It imports pygame.
+
+        return key_combinations(self.world.keys(), self.world.continuous_actions())
 
     @property
     def np_random(self) -> np.random.Generator:
@@ -126,13 +138,3 @@ class Env(Shell, gymnasium.Env[Any, Any]):
     def state(self) -> StateCopy:
         """A copy of the state, with named fields."""
         return self._simulation.lanes.copy_of(0)
-
-    @functools.cached_property
-    def model(self) -> Model:
-        """`P` as flat arrays, which large worlds can afford."""
-        return self.world.model()
-
-    @functools.cached_property
-    def P(self) -> Table:
-        """`P[s][a] = [(probability, next_state, reward, terminated), ...]`: exactly what `step` samples."""
-        return self.model.table()

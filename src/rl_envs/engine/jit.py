@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import gc
 import hashlib
 import inspect
 import weakref
-from collections.abc import Callable, Iterator
-from pathlib import Path
-from types import CodeType, FunctionType, ModuleType
+from collections.abc import Callable
+from importlib import resources
 from typing import Any, TypeVar, cast, get_type_hints
 
 import numba
 import numpy as np
-from numba.core.caching import FunctionCache
-from numba.extending import is_jitted, register_jitable
+from numba.extending import register_jitable
 
+from rl_envs.engine import captures
+from rl_envs.engine.cache import cache_for
 from rl_envs.engine.layout import Array, Layout, Packed, describe, kind_of, layout_of
 from rl_envs.engine.records import numba_type
 
@@ -29,12 +28,18 @@ COMPILING = not numba.config.DISABLE_JIT
 # never allocate. Everything is inlined, because LLVM cannot vectorise across a call.
 FLAGS = {"error_model": "numpy", "_nrt": False, "forceinline": True}
 
-_rules: weakref.WeakSet[Any] = weakref.WeakSet()
+# These modules reach compiled code through Numba's registries, where `captures` cannot follow them.
+_COMPILER_SOURCE = hashlib.sha256(
+    b"".join(
+        resources.files(__package__).joinpath(f"{name}.py").read_bytes()
+        for name in ("jit", "captures", "layout", "records", "intrinsics", "maths", "vectors")
+    )
+).hexdigest()
 
 
 def rule(function: F) -> F:
     """Marks a plain function that compiled code may call. From Python it stays an ordinary function."""
-    _rules.add(function)
+    vars(function)["jit_options"] = FLAGS  # Unlike Numba's registry, this goes along to a worker process.
     return cast(F, register_jitable(**FLAGS)(function))
 
 
@@ -43,91 +48,34 @@ def spliced(function: F) -> F:
     return cast(F, numba.njit(inline="always")(function))
 
 
-def _ingredients(value: Any, seen: set[int]) -> Iterator[str]:
-    """Text that changes whenever the code or a constant reachable from `value` does."""
-    if is_jitted(value):
-        yield from _function_ingredients(value.py_func, seen)
-    elif isinstance(value, FunctionType) and value in _rules:
-        yield from _function_ingredients(value, seen)
-    elif isinstance(value, CodeType):
-        yield f"{value.co_code.hex()}{value.co_names}"
-        yield from _ingredients(value.co_consts, seen)
-    elif isinstance(value, tuple):
-        for item in value:
-            yield from _ingredients(item, seen)
-    elif isinstance(value, np.ndarray):
-        yield f"{value.dtype}{value.shape}{value.tobytes().hex()}"
-    elif isinstance(value, frozenset):
-        yield str(sorted(map(repr, value)))
-    elif isinstance(value, type):
-        yield f"{describe(value)}{[getattr(member, 'value', '') for member in vars(value).values()]}"
-    else:
-        plain = isinstance(value, int | float | complex | str | bytes | np.generic | None)
-        yield repr(value) if plain else getattr(value, "__name__", "")
-
-
-def _function_ingredients(function: Any, seen: set[int]) -> Iterator[str]:
-    yield function.__qualname__
-    if id(function) in seen:
-        return
-    seen.add(id(function))
-    names = _names(function.__code__)
-    used = [cell.cell_contents for cell in function.__closure__ or ()]
-    used += [function.__globals__[name] for name in names if name in function.__globals__]
-    for value in used:  # Grows as it goes, to follow `package.module.name`.
-        if isinstance(value, ModuleType) and value.__name__.partition(".")[0] not in ("numpy", "math"):
-            members = [vars(value)[name] for name in names if name in vars(value)]
-            used += [member for member in members if not any(member is known for known in used)]
-    yield from _ingredients((function.__code__, function.__defaults__, *used), seen)
-
-
-def _names(code: CodeType) -> list[str]:
-    nested = [name for const in code.co_consts if isinstance(const, CodeType) for name in _names(const)]
-    return [*code.co_names, *nested]
-
-
-@functools.cache
-def _compiler_source() -> str:
-    """The modules that reach compiled code through Numba's registries rather than by name."""
-    names = ("jit", "layout", "records", "intrinsics", "maths", "vectors")
-    return "".join(Path(__file__).with_name(f"{name}.py").read_text("utf-8") for name in names)
-
-
-class _DigestCache(FunctionCache):
-    """The digest is in the file's name. Numba's own key pickles closures, which differs in each process."""
-
-    def _index_key(self, signature: Any, codegen: Any) -> Any:
-        return codegen.magic_tuple()
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        # Numba's version first imports all that compiling needs, which takes longer than the rest of start-up.
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)
-
-
 def compile_for(function: Any, *kinds: Any, salt: str = "") -> Callable[..., Any]:
     """Machine code for one signature. It checks no argument: a record is passed as `Packed.address`."""
     if not COMPILING:
         return cast(Callable[..., Any], function)
-    parts = [_compiler_source(), salt, str(numba.config.BOUNDSCHECK), *map(describe, kinds)]
-    digest = hashlib.sha256("\n".join([*parts, *_function_ingredients(function, set())]).encode())
-    twin = FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
-    twin.__qualname__ = f"{function.__name__}_{digest.hexdigest()[:20]}"
+    parts = [_COMPILER_SOURCE, salt, str(numba.config.BOUNDSCHECK), *map(describe, kinds), captures.digest(function)]
+    digest = hashlib.sha256("\n".join(parts).encode()).hexdigest()
+    if digest not in _dispatchers:
+        _dispatchers.setdefault(digest, _compile(function, tuple(map(numba_type, kinds)), digest))
+    (result,) = _dispatchers[digest].overloads.values()
+    return cast(Callable[..., Any], result.entry_point)
+
+
+def _compile(function: Any, signature: tuple[Any, ...], digest: str) -> Any:
+    twin = captures.fresh_copy(function)
+    twin.__qualname__ = f"{function.__name__}_{digest[:20]}"  # Each signature has a symbol of its own too.
     dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **FLAGS | {"forceinline": False})(twin)
-    with contextlib.suppress(RuntimeError):  # Nowhere to write: compile in each process.
-        dispatcher._cache = _DigestCache(twin)
+    dispatcher._cache = cache_for(function, digest)
     collecting = gc.isenabled()
     gc.disable()  # Compiling makes millions of objects, and scanning them is a tenth of its time.
     try:
-        entry = dispatcher.compile(tuple(map(numba_type, kinds)))
+        dispatcher.compile(signature)
     finally:
         if collecting:
             gc.enable()
-    _dispatchers.append(dispatcher)
-    return cast(Callable[..., Any], entry)
+    return dispatcher
 
 
-_dispatchers: list[Any] = []  # They own the machine code.
+_dispatchers: dict[str, Any] = {}  # By digest. They own the machine code.
 _packed: weakref.WeakKeyDictionary[Any, Packed] = weakref.WeakKeyDictionary()
 
 

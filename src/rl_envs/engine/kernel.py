@@ -54,9 +54,20 @@ def _over_lanes(phases: Phases, lane_at: Rule) -> Rule:
     return run_phases
 
 
-@functools.cache
 def build_kernel(rules: Rules, constants: Layout, axes: int, columns: int) -> Kernel:
     """`axes` and `columns` are the lengths of an action and an observation, or DISCRETE or ANY_LENGTH."""
+    state = layout_of(rules.state)
+    layout = batch_layout(state, constants, axes, columns)
+    return Kernel(
+        layout,
+        compile_for(_runner(rules, constants, axes, columns), layout, int, int, int, salt=state.description),
+        compile_for(connect, layout, *(layout.kinds[port] for port in PORTS)),
+        compile_for(set_start, layout, layout.kinds["start"]),
+    )
+
+
+@functools.cache
+def _runner(rules: Rules, constants: Layout, axes: int, columns: int) -> Rule:
     state = layout_of(rules.state)
     block_words = state.size * BLOCK
     lane_at = lane_reader(state)
@@ -128,10 +139,4 @@ def build_kernel(rules: Rules, constants: Layout, axes: int, columns: int) -> Ke
                 report_info(b, block, lowest, stop)
         return -1
 
-    layout = batch_layout(state, constants, axes, columns)
-    return Kernel(
-        layout,
-        compile_for(run, layout, int, int, int, salt=state.description),
-        compile_for(connect, layout, *(layout.kinds[port] for port in PORTS)),
-        compile_for(set_start, layout, layout.kinds["start"]),
-    )
+    return run

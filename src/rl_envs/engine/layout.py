@@ -55,6 +55,10 @@ else:
     class derived(functools.cached_property):
         """A constant worked out once from the options, which rules read like an option."""
 
+        def __reduce__(self):
+            # A class defined in `__main__` is pickled whole for a worker process, and Python 3.11's lock cannot be.
+            return derived, (self.func,), {"attrname": self.attrname}
+
 
 @dataclasses.dataclass(frozen=True)
 class Layout:

@@ -92,6 +92,11 @@ class Several:
         return tuple(self.each(f"{name}[{k}]", item) for k, item in enumerate(items))
 
 
+def as_given(name: str, value: Any) -> Any:
+    """For an option that can be checked only together with others."""
+    return value
+
+
 def flag(name: str, value: Any) -> bool:
     if not isinstance(_scalar(value), int) or value not in (0, 1):
         raise ValueError(f"{name} must be True or False, got {value!r}")

@@ -2,16 +2,23 @@
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 import hashlib
 import numbers
 import pkgutil
+import threading
+import warnings
 from typing import Any, cast
 
 import gymnasium
 import numpy as np
+from gymnasium.envs.registration import EnvSpec
 
+from rl_envs.catalog import WorldName
+from rl_envs.engine.model import Model, Table
 from rl_envs.engine.options import Number, OneOf, refuse_unknown
+from rl_envs.engine.registration import as_plain_data
 from rl_envs.engine.simulation import Simulation
 from rl_envs.engine.snapshot import Snapshot
 from rl_envs.engine.world import View, World
@@ -24,6 +31,8 @@ def make_world(world: str | type[World] | World, options: dict[str, Any], *shell
     if isinstance(world, World):
         refuse_unknown(options, shell_options)
         return world
+    if isinstance(world, WorldName):
+        world = world.resolve()
     cls = cast(type[World], pkgutil.resolve_name(world)) if isinstance(world, str) else world
     refuse_unknown(options, [*cls.declared(), "render_mode", "width", "height", *shell_options])
     return cls(**options)
@@ -42,7 +51,8 @@ class Shell:
     render_mode: str | None
     metadata: dict[str, Any]
     _simulation: Simulation
-    _rebuilt = frozenset({"_simulation", "_view"})  # Attributes that a copy makes anew.
+    _spec: EnvSpec | None = None
+    _rebuilt = frozenset({"_simulation", "_view", "_turn", "P", "model"})  # Attributes that a copy makes anew.
 
     def _set_up(self, world: World, render_mode: str | None, width: int | None, height: int | None) -> None:
         self.world = world
@@ -55,8 +65,31 @@ class Shell:
         self._open()
 
     def _open(self) -> None:
-        """Makes `_simulation`, and anything else that holds its addresses."""
+        """Subclasses go on to make `_simulation`, and anything else that holds its addresses."""
+        self._turn = threading.RLock()  # The kernel runs without the GIL, so users' threads must take turns.
+
+    def _step_limit(self) -> int | None:
         raise NotImplementedError
+
+    @property
+    def spec(self) -> EnvSpec | None:
+        return self._spec
+
+    @spec.setter
+    def spec(self, spec: EnvSpec | None) -> None:
+        """Gymnasium assigns this as soon as it has made the env. Minari stores it as JSON."""
+        self._spec = spec and dataclasses.replace(spec, kwargs=as_plain_data(spec.kwargs))
+        if spec and spec.id in gymnasium.registry:
+            self._warn_if_time_is_too_short(self._step_limit(), gymnasium.spec(spec.id).max_episode_steps)
+
+    def _warn_if_time_is_too_short(self, limit: int | None, usual_limit: int | None) -> None:
+        """A limit below the id's usual one is taken to be on purpose."""
+        if limit and usual_limit and limit >= usual_limit and (needed := self.world.steps_needed_beyond(limit)):
+            warnings.warn(
+                f"the goal is {needed:,} moves away, but episodes are cut after {limit:,} steps; "
+                "pass a larger max_episode_steps, or -1 for no limit",
+                stacklevel=4,
+            )
 
     @property
     def action_names(self) -> tuple[str, ...]:
@@ -67,6 +100,20 @@ class Shell:
     def started(self) -> bool:
         """Whether it has been reset."""
         return self._simulation.started
+
+    @functools.cached_property
+    def model(self) -> Model:
+        """`P` as flat arrays, which large worlds can afford."""
+        return self.world.model()
+
+    @functools.cached_property
+    def P(self) -> Table:
+        """`P[s][a] = [(probability, next_state, reward, terminated), ...]`: exactly what `step` samples."""
+        return self.model.table()
+
+    def start_drawing(self) -> None:
+        """Gives an env that was made with no render mode the mode "rgb_array"."""
+        self.__setstate__(self.__getstate__() | {"render_mode": "rgb_array"})
 
     @functools.cached_property
     def _view(self) -> View:
@@ -82,11 +129,12 @@ class Shell:
         if self.render_mode is None:
             gymnasium.logger.warn("render() has nothing to draw: pass render_mode= to make")
             return None
-        simulation.require_start("render()")
-        if self.render_mode == "ansi":
-            return self.world.text(simulation.lanes[lane])
-        draw = self._view.show if self.render_mode == "human" else self._view.frame
-        return draw(simulation.lanes[lane], simulation.trails.of(lane) if simulation.trails else _NO_TRAIL)
+        with self._turn:
+            simulation.require_start("render()")
+            state, trail = simulation.lanes[lane], simulation.trails.of(lane) if simulation.trails else _NO_TRAIL
+            if self.render_mode == "human":
+                return self._view.show(state, trail, self.metadata["render_fps"])
+            return self.world.text(state) if self.render_mode == "ansi" else self._view.frame(state, trail)
 
     def overlay(self, *, values: Any = None, policy: Any = None, q: Any = None) -> None:
         """Draws these over a grid from now on: values as colour, a policy as arrows, Q as triangles."""
@@ -96,16 +144,19 @@ class Shell:
 
     def get_state(self) -> Snapshot:
         """All that `set_state` needs to continue from here, the random stream included."""
-        return self._simulation.snapshot()
+        with self._turn:
+            return self._simulation.snapshot()
 
     def set_state(self, snapshot: Snapshot) -> None:
-        self._simulation.restore(snapshot)
+        with self._turn:
+            self._simulation.restore(snapshot)
 
     def _release(self) -> None:
         if "_view" in vars(self):
             vars(self).pop("_view").close()
         if "_simulation" in vars(self):
-            self._simulation.close()
+            with self._turn:
+                self._simulation.close()
 
     def __getstate__(self) -> dict[str, Any]:
         kept = {name: value for name, value in vars(self).items() if name not in self._rebuilt}

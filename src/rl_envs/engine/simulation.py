@@ -9,7 +9,6 @@ from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
-import psutil
 from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
@@ -18,6 +17,7 @@ from rl_envs.engine import kernel, trails
 from rl_envs.engine.batch import ANY_LENGTH, CONNECTED_LATER, DISCRETE, FIRST_INFO_FLAG
 from rl_envs.engine.jit import COMPILING
 from rl_envs.engine.layout import Array, Packed, layout_of, width
+from rl_envs.engine.memory import free_bytes
 from rl_envs.engine.options import refuse_unknown_keys
 from rl_envs.engine.outputs import InfoPlan, Outputs, noise_levels
 from rl_envs.engine.snapshot import Snapshot, fingerprint
@@ -92,20 +92,22 @@ class Simulation:
         # Two steps' observations, and the batched spaces' bounds.
         outputs = 18 * (math.prod(self.observation_space.shape) + len(self.world.actions()))
         needed = self.count * (8 * (layout.size + trail) + arrays + outputs)
-        if needed > _WORTH_CHECKING and needed > (free := psutil.virtual_memory().available):
+        if needed > _WORTH_CHECKING and needed > (free := free_bytes()):
             raise MemoryError(
                 f"a batch of {self.count:,} lanes needs {needed / 1e9:,.1f} GB, and {free / 1e9:,.1f} GB is free"
             )
 
     def connect(self, actions: NDArray[Any] | None = None) -> Outputs:
-        """Points the kernel at these actions and at new outputs. The caller keeps both alive while it runs."""
+        """Points the kernel at these actions and at new outputs."""
+        self._shares.settle()
         outputs = (
             np.empty(*self._observations),
             np.empty(self.count),
             np.empty(self._flags, np.bool_),
             np.empty(self._numbers) if self._no_numbers is None else self._no_numbers,
         )
-        self._connect(self.batch, self._no_actions if actions is None else actions, *outputs)
+        self._ports = (self._no_actions if actions is None else actions, *outputs)  # The kernel has only addresses.
+        self._connect(self.batch, *self._ports)
         return outputs
 
     def read_start(self, options: Mapping[str, Any] | None, *other_keys: str) -> NDArray[np.float64]:
@@ -125,10 +127,17 @@ class Simulation:
             self._set_start(self.batch, start)
             job |= kernel.FROM_START
         if self._shares.threaded:
-            self._shares.share(functools.partial(self.run, self.batch, job))
+            self._shares.share(functools.partial(self.run, self.batch, job), (self, start))
         else:
             self.run(self.batch, job, 0, self.count)
         self.started = True
+        self._follow_up()
+
+    def _follow_up(self) -> None:
+        """After anything that may have reset a lane."""
+        if self._physics and self._physics.begin_episodes(self.lanes):
+            self._reset_mask[:] = False  # Resetting no lane writes every lane's observation and info again.
+            self.run(self.batch, kernel.RESET | kernel.MASKED, 0, self.count)
         if self.trails:
             trails.record(self.trails)
 
@@ -136,8 +145,7 @@ class Simulation:
         """Straight after a step: starts new episodes in these lanes, and rewrites only their outputs."""
         self._reset_mask[:] = ended
         self.run(self.batch, kernel.RESET | kernel.MASKED | kernel.IN_PLACE, 0, self.count)
-        if self.trails:
-            trails.record(self.trails)
+        self._follow_up()
 
     @property
     def is_plain(self) -> bool:
@@ -159,14 +167,15 @@ class Simulation:
         else:
             refused = run(batch, kernel.CHECK, 0, self.count)
             if refused < 0:
-                self._shares.step(functools.partial(run, batch, kernel.STEP))
-        if self.trails:
-            trails.record(self.trails)
+                self._shares.step(functools.partial(run, batch, kernel.STEP), self)
+        if (self._physics or self.trails) and refused < 0:
+            self._follow_up()
         return refused
 
     def require_start(self, doing: str) -> None:
         if not self.started:
             raise ResetNeeded(f"call reset() before {doing}")
+        self._shares.settle()
 
     @functools.cached_property
     def _fingerprint(self) -> str:
@@ -187,6 +196,7 @@ class Simulation:
             raise ValueError(f"set_state takes what get_state returned, got a {type(snapshot).__name__}")
         if snapshot.fingerprint != self._fingerprint:
             raise ValueError("this snapshot is from another world, other options or another number of lanes")
+        self._shares.settle()
         targets = (self._used_words, *self.lanes.arrays.values())
         for target, saved in zip(targets, (snapshot.words, *snapshot.arrays), strict=True):
             target[...] = np.ndarray(target.shape, target.dtype, saved)

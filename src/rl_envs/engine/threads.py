@@ -1,28 +1,84 @@
-"""Shares a batch between threads. The kernel releases the GIL, and these threads, unlike OpenMP's, survive fork."""
+"""Shares a batch between threads. The kernel releases the GIL, and these threads, unlike OpenMP's, survive fork.
+
+Ctrl-C can strike between any two lines here. So this uses only queues and locks that are written in C, which it
+cannot leave half changed, and not `concurrent.futures`.
+"""
 
 from __future__ import annotations
 
-import functools
+import collections
 import math
 import os
+import queue
+import threading
 import time
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterable
 
 from rl_envs.engine.layout import BLOCK
+
+Work = Callable[[int, int], object]
+"""Does something to the lanes from a first one up to an end."""
 
 _TRIAL_STEPS = 4
 _LONGEST_RUN = 64  # Blocks
 _SECONDS_WORTH_A_THREAD = 150e-6  # Waking one takes about a third of this.
 
 
-@functools.cache
-def _pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(thread_name_prefix="rl-envs")
+class _Job:
+    """Threads take runs of whole blocks until none is left, so a slow core does less of the work."""
+
+    def __init__(self, work: Work, runs: Iterable[tuple[int, int]], helpers: int, memory: object) -> None:
+        self._work, self._memory = work, memory  # Holding the memory keeps it alive while a helper writes to it.
+        self._runs = collections.deque(runs)
+        self.seats = [threading.Lock() for _ in range(helpers)]  # A helper holds one while it works.
+        self.errors: list[Exception] = []
+
+    def take_runs(self) -> None:
+        while True:
+            try:
+                first, end = self._runs.popleft()
+            except IndexError:
+                return
+            self._work(first, end)
+
+    def help(self, seat: int) -> None:
+        with self.seats[seat]:
+            try:
+                self.take_runs()
+            except Exception as error:
+                self.errors.append(error)
+
+    def stop(self) -> None:
+        """Returns once no helper is working, and none can start."""
+        self._runs.clear()
+        for seat in self.seats:
+            with seat:
+                pass
 
 
+class _Pool:
+    def __init__(self) -> None:
+        self.empty()
+
+    def empty(self) -> None:
+        self._calls: queue.SimpleQueue[tuple[_Job, int]] = queue.SimpleQueue()
+        self._size = 0
+
+    def call_to(self, job: _Job) -> None:
+        for seat in range(len(job.seats)):
+            if seat >= self._size:
+                threading.Thread(target=self._serve, name="rl-envs", daemon=True).start()
+                self._size += 1
+            self._calls.put((job, seat))
+
+    def _serve(self) -> None:
+        while True:
+            _Job.help(*self._calls.get())
+
+
+_pool = _Pool()
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_pool.cache_clear)
+    os.register_at_fork(after_in_child=_pool.empty)
 
 
 def _cores() -> int:
@@ -30,15 +86,13 @@ def _cores() -> int:
 
 
 class Shares:
-    """Threads take runs of whole blocks until none is left, so a slow core does less of the work.
-
-    Unless told how many threads to use, it times the first steps and then decides.
-    """
+    """Unless told how many threads to use, it times the first steps and then decides."""
 
     def __init__(self, lanes: int, threads: int | None) -> None:
         self._lanes = lanes
         self._trials = _TRIAL_STEPS if threads is None else 0
         self._fastest = math.inf
+        self._job: _Job | None = None
         self._divide(threads or 1)
 
     def _divide(self, threads: int) -> None:
@@ -49,24 +103,26 @@ class Shares:
         self.threaded = self._helpers > 0
         self.needed = self.threaded or self._trials > 0
 
-    def share(self, work: Callable[[int, int], object]) -> None:
-        runs = iter(self._runs)
-
-        def take_runs() -> None:
-            for first, end in runs:
-                work(first, end)
-
-        helpers = [_pool().submit(take_runs) for _ in range(self._helpers)]
+    def share(self, work: Work, memory: object) -> None:
+        """`memory` owns all that `work` reads and writes."""
+        job = self._job = _Job(work, self._runs, self._helpers, memory)
         try:
-            take_runs()
-        finally:  # Even on Ctrl-C: they write to arrays that the caller is about to drop.
-            for helper in helpers:
-                if not helper.cancel():
-                    helper.result()
+            _pool.call_to(job)
+            job.take_runs()
+        finally:
+            self.settle()
+        if job.errors:
+            raise job.errors[0]
 
-    def step(self, work: Callable[[int, int], object]) -> None:
+    def settle(self) -> None:
+        """Waits for the helpers. Ctrl-C can cut the wait short, so call it again before touching their memory."""
+        if self._job:
+            self._job.stop()
+            self._job = None
+
+    def step(self, work: Work, memory: object) -> None:
         began = time.perf_counter()
-        self.share(work)
+        self.share(work, memory)
         if self._trials:
             self._trials -= 1
             self._fastest = min(self._fastest, time.perf_counter() - began)

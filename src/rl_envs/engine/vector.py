@@ -67,7 +67,11 @@ class VectorEnv(Shell, gymnasium.vector.VectorEnv):
     def action_space(self) -> gymnasium.Space[Any]:  # type: ignore[override]
         return batch_space(self.single_action_space, self.num_envs)
 
+    def _step_limit(self) -> int | None:
+        return self.max_episode_steps
+
     def _open(self) -> None:
+        super()._open()
         self._simulation = Simulation(
             self.world,
             self.num_envs,
@@ -83,15 +87,16 @@ class VectorEnv(Shell, gymnasium.vector.VectorEnv):
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        simulation = self._simulation
-        start = simulation.read_start(options, "reset_mask")
-        mask = self._read_mask(options["reset_mask"]) if options and "reset_mask" in options else None
-        self._seed(seed, self._every_lane if mask is None else mask)
-        outputs = simulation.connect()
-        simulation.reset(mask, start)
-        if self.render_mode == "human":
-            self.render()
-        return outputs[0], self._info(outputs, mask)
+        with self._turn:
+            simulation = self._simulation
+            start = simulation.read_start(options, "reset_mask")
+            mask = self._read_mask(options["reset_mask"]) if options and "reset_mask" in options else None
+            outputs = simulation.connect()
+            self._seed(seed, self._every_lane if mask is None else mask)
+            simulation.reset(mask, start)
+            if self.render_mode == "human":
+                self.render()
+            return outputs[0], self._info(outputs, mask)
 
     def _read_mask(self, given: Any) -> Mask:
         mask = np.asarray(given)
@@ -114,6 +119,8 @@ class VectorEnv(Shell, gymnasium.vector.VectorEnv):
             bits = np.array([seed_bits(seeds[lane]) for lane in seeded], np.uint64)
             if not self._simulation.started:
                 self._simulation.lanes.assign("episodes", lanes, self.np_random.integers(2**63, size=len(lanes)))
+            if len(seeded):  # As with one seed, the batch's own generator takes the first lane's.
+                super().reset(seed=int(seeds[seeded[0]]))
         else:
             seeded, first = lanes, seed_bits(seed)
             fits = int(seed) + self.num_envs <= 2**64
@@ -123,23 +130,24 @@ class VectorEnv(Shell, gymnasium.vector.VectorEnv):
         self._simulation.lanes.assign("episodes", seeded, bits)
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
-        simulation = self._simulation
-        if not simulation.started:
-            simulation.require_start("step()")
-        if self._disabled and (ended := simulation.lanes.column("ended")).any():
-            raise ResetNeeded(f"lane {ended.argmax()} has ended; reset it with options={{'reset_mask': ...}}")
-        values = self._read_actions(actions)
-        outputs = observations, rewards, flags, _ = simulation.connect(values)
-        refused = simulation.step()
-        if refused >= 0:
-            raise self._read_actions.refusal(actions, refused)
-        terminated, truncated = flags[TERMINATED], flags[TRUNCATED]
-        info = self._info(outputs)
-        if self._same_step and np.count_nonzero(ended := terminated | truncated):
-            info |= self._restart(outputs, ended)
-        if self.render_mode == "human":
-            self.render()
-        return observations, rewards, terminated, truncated, info
+        with self._turn:
+            simulation = self._simulation
+            if not simulation.started:
+                simulation.require_start("step()")
+            if self._disabled and (ended := simulation.lanes.column("ended")).any():
+                raise ResetNeeded(f"lane {ended.argmax()} has ended; reset it with options={{'reset_mask': ...}}")
+            values = self._read_actions(actions)
+            outputs = observations, rewards, flags, _ = simulation.connect(values)
+            refused = simulation.step()
+            if refused >= 0:
+                raise self._read_actions.refusal(actions, refused)
+            terminated, truncated = flags[TERMINATED], flags[TRUNCATED]
+            info = self._info(outputs)
+            if self._same_step and np.count_nonzero(ended := terminated | truncated):
+                info |= self._restart(outputs, ended)
+            if self.render_mode == "human":
+                self.render()
+            return observations, rewards, terminated, truncated, info
 
     def _restart(self, outputs: Outputs, ended: Mask) -> dict[str, Any]:
         """Resets the lanes that ended, over their rows of `outputs`. Returns what those rows held."""

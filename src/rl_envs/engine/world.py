@@ -65,6 +65,9 @@ class Physics(Protocol):
     def advance(self, lanes: Lanes, index: int, update_forces: Callable[[], object]) -> None:
         """Moves one lane through all of a step's substeps."""
 
+    def begin_episodes(self, lanes: Lanes) -> bool:
+        """Follows any reset. Returns whether it changed a lane whose episode has just begun."""
+
     def close(self) -> None: ...
 
 
@@ -74,15 +77,15 @@ class View(Protocol):
 
     def frame(self, s: Any, trail: NDArray[np.float64]) -> Frame: ...
 
-    def show(self, s: Any, trail: NDArray[np.float64]) -> None: ...
+    def show(self, s: Any, trail: NDArray[np.float64], frames_per_second: float) -> None: ...
 
     def close(self) -> None: ...
 
 
 class StatePolicy(NamedTuple):
-    """An expert for options under which the observation hides what it needs. It is given each lane's state."""
+    """An expert for options under which the observation hides what it needs. It is also given each lane's state."""
 
-    act: Callable[[Sequence[Any]], NDArray[Any]]
+    act: Callable[[NDArray[Any], Sequence[Any]], NDArray[Any]]
 
 
 class World(Options):
@@ -126,6 +129,14 @@ class World(Options):
     def parse_start(self, start: Any) -> Sequence[float]:
         """Checks `reset(options={"start": ...})`, and gives the numbers that the `reset` rule gets."""
         raise ValueError(f"{type(self).__name__} takes no start")
+
+    def steps_needed_beyond(self, limit: int) -> int | None:
+        """The fewest steps to the goal, if that is known to be more than `limit`."""
+        return None
+
+    def start_chances(self) -> NDArray[np.float64]:
+        """The chance that an episode of a finite world starts in each state."""
+        raise NotImplementedError
 
     def model(self) -> Model:
         raise AttributeError(f"{type(self).__name__} has no P: its states are not finite")

@@ -7,7 +7,6 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from rl_envs.tabular.chains import read_policy
 from rl_envs.tabular.training import Learned, Training
 
 Env = gymnasium.Env[Any, Any]
@@ -16,13 +15,13 @@ Env = gymnasium.Env[Any, Any]
 def td0(env: Env, policy: Any, episodes: int = 500, **settings: Any) -> Learned:
     """V(s) ← V(s) + α [r + γ V(s′) − V(s)], following `policy` as it is, with no exploration."""
     run = Training(env, episodes, **settings)
-    values, chances = run.table(1), read_policy(policy, run.states, run.actions).tolist()
+    values, chances = run.table(1), run.chances_of(policy)
     for state in run.starts():
         while run.running:
             reward, next_state, gamma = run.step(run.random.choices(range(run.actions), chances[state])[0])
             run.nudge(values, state, 0, reward + gamma * values[next_state][0])
             state = next_state
-    return run.result(values)
+    return run.result(values, followed=chances)
 
 
 def q_learning(env: Env, episodes: int = 500, **settings: Any) -> Learned:

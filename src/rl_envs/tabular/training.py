@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 import itertools
 import math
 import random
@@ -11,10 +12,11 @@ from typing import Any, NamedTuple
 
 import gymnasium
 import numpy as np
-from gymnasium import spaces
 
 from rl_envs.engine.layout import FloatRows, Floats, Ints
 from rl_envs.engine.options import COUNT, PROBABILITY
+from rl_envs.numbering import Numbering
+from rl_envs.policies import discrete_actions, read_policy
 
 Schedule = float | Callable[[int], float]
 """A constant, or a function of the episode's number from 0."""
@@ -29,11 +31,13 @@ def exponential(start: float, factor: float, floor: float = 0.0) -> Callable[[in
 
 
 class Update(NamedTuple):
+    """States and the action are as the env gives and takes them."""
+
     episode: int
-    state: int
+    state: Any
     action: int
     reward: float
-    next_state: int
+    next_state: Any
     target: float
     before: float
     after: float
@@ -41,31 +45,26 @@ class Update(NamedTuple):
 
 @dataclasses.dataclass(frozen=True)
 class Learned:
+    """`q`, `values` and `policy` have a row for each of the `observations`."""
+
     q: FloatRows  # For `td0`, one column: the values.
+    policy: Ints  # The env's own actions: the greedy ones or, for `td0`, the likeliest of the policy that it followed.
     returns: Floats  # Of each episode, undiscounted.
     lengths: Ints
     updates: list[Update]  # Empty unless `record=True`.
+    _states: Numbering = dataclasses.field(repr=False)
 
     @property
     def values(self) -> Floats:
         return self.q.max(axis=1)
 
     @property
-    def policy(self) -> Ints:
-        return self.q.argmax(axis=1)
+    def observations(self) -> list[Any]:
+        return self._states.members()
 
-
-def _numbering(space: spaces.Space[Any]) -> tuple[int, Callable[[Any], int]]:
-    """How many states a space has, and each one's row in the table."""
-    if isinstance(space, spaces.Discrete):
-        first = int(space.start)
-        return int(space.n), int if first == 0 else lambda state: int(state) - first
-    parts: Any = space if isinstance(space, spaces.Tuple | spaces.MultiDiscrete) else [space]
-    parts = [parts[k] for k in range(len(parts))]
-    if not all(isinstance(part, spaces.Discrete) for part in parts):
-        raise ValueError(f"tabular methods need discrete spaces, got {space}; try DiscretizeObservation")
-    sizes, firsts = [int(part.n) for part in parts], [int(part.start) for part in parts]
-    return math.prod(sizes), lambda state: int(np.ravel_multi_index(tuple(np.subtract(state, firsts)), sizes))
+    def act(self, observation: Any) -> int:
+        """The policy's action."""
+        return int(self.policy[self._states.row_of(observation)])
 
 
 @dataclasses.dataclass
@@ -85,10 +84,12 @@ class Training:
     on_episode: Callable[[], object] | None = None  # Called after each, to show progress.
 
     def __post_init__(self) -> None:
-        if not isinstance(self.env.action_space, spaces.Discrete):
-            raise ValueError(f"tabular methods need a Discrete action space, got {self.env.action_space}")
-        self.states, self._row_of = _numbering(self.env.observation_space)
-        self.actions, self._first_action = int(self.env.action_space.n), int(self.env.action_space.start)
+        # A learner sees states and actions as the rows and columns of its table, from 0.
+        self._own_actions, self._numbering = (
+            discrete_actions(self.env.action_space),
+            Numbering(self.env.observation_space),
+        )
+        self.states, self.actions, self._row_of = self._numbering.count, len(self._own_actions), self._numbering.row_of
         self.gamma, self.episodes = PROBABILITY("gamma", self.gamma), COUNT("episodes", self.episodes)
         self.random = random.Random(None if self.seed is None else int(self.seed))
         self._steps_left = math.inf if self.max_steps is None else COUNT("max_steps", self.max_steps)
@@ -103,6 +104,14 @@ class Training:
         if initial.shape not in ((), (self.states, columns)) or not np.isfinite(initial).all():
             raise ValueError(f"initial must be finite, with shape {self.states, columns}; got {initial.shape}")
         return np.broadcast_to(initial, (self.states, columns)).tolist()
+
+    @functools.cached_property
+    def _observations(self) -> list[Any]:
+        return self._numbering.members()
+
+    def chances_of(self, policy: Any) -> list[list[float]]:
+        """The chance of each action in each state, under a user's policy."""
+        return read_policy(policy, self._observations, self._own_actions).tolist()
 
     def starts(self) -> Iterator[int]:
         """The first state of each episode."""
@@ -120,7 +129,7 @@ class Training:
 
     def step(self, action: int) -> tuple[float, int, float]:
         """The reward, the next state, and the discount on its value: 0 after termination, but not truncation."""
-        observation, reward, terminated, truncated, _ = self.env.step(action + self._first_action)
+        observation, reward, terminated, truncated, _ = self.env.step(self._own_actions[action])
         self._last = action, float(reward), self._row_of(observation)
         self._returns[-1] += self._last[1]
         self._lengths[-1] += 1
@@ -142,7 +151,12 @@ class Training:
         before = table[state][column]
         table[state][column] = after = before + self._alpha * (target - before)
         if self.record:
-            self._updates.append(Update(len(self._returns) - 1, state, *self._last, target, before, after))
+            action, reward, next_state = self._last
+            step = self._observations[state], self._own_actions[action], reward, self._observations[next_state]
+            self._updates.append(Update(len(self._returns) - 1, *step, target, before, after))
 
-    def result(self, table: Any) -> Learned:
-        return Learned(np.array(table), np.array(self._returns), np.array(self._lengths), self._updates)
+    def result(self, table: Any, followed: Any = None) -> Learned:
+        """The policy is greedy in the table, unless the learner `followed` chances of its own."""
+        policy = np.array(self._own_actions)[np.argmax(followed or table, axis=1)]
+        returns, lengths = np.array(self._returns), np.array(self._lengths)
+        return Learned(np.array(table), policy, returns, lengths, self._updates, self._numbering)

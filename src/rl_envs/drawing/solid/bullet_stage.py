@@ -37,8 +37,8 @@ Prop = tuple[str, Any, Any]
 class BulletStage:
     """Bodies are placed around a nearby origin, because PyBullet draws in single precision."""
 
-    def __init__(self, pybullet: Any, props: Sequence[Prop], window: str | None = None) -> None:
-        self.client = Client(pybullet, window)
+    def __init__(self, client: Client, props: Sequence[Prop]) -> None:
+        self.client = client
         self._copies: dict[Mesh, list[list[int]]] = collections.defaultdict(list)
         self._ground: list[int] = []
         self._props = [(self.client.load_urdf(*prop), prop[1]) for prop in props]

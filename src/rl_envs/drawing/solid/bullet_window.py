@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import ctypes
+import contextlib
 import math
-import sys
 import tempfile
 import time
 import weakref
@@ -17,10 +16,9 @@ import pygame
 from gymnasium.error import Error
 from scipy.spatial.transform import Rotation
 
-from rl_envs.bullet import silenced
+from rl_envs.drawing.solid.bullet_process import WindowClient, WindowGone
 from rl_envs.drawing.solid.bullet_stage import BulletStage, Prop
 from rl_envs.drawing.solid.scene import SKY, SUN, Camera, Points, Scene
-from rl_envs.drawing.window import NoDisplay, has_display
 
 INSET = (192, 144)  # Pixels
 _CLUTTER = ("SHADOWS", "GUI", "MOUSE_PICKING")
@@ -30,25 +28,21 @@ _windows: weakref.WeakSet[BulletWindow] = weakref.WeakSet()
 class BulletWindow(BulletStage):
     """Its lens is fixed at 90° from top to bottom, so a point 1 m ahead and 1 m up is at the window's edge."""
 
-    def __init__(self, pybullet: Any, props: Sequence[Prop], size: tuple[int, int], frames_per_second: int) -> None:
-        # Left to find these out for itself, PyBullet ends the process.
-        if not (_x_server_answers() if sys.platform == "linux" else has_display()):
-            raise NoDisplay
+    def __init__(self, pybullet: Any, props: Sequence[Prop], size: tuple[int, int]) -> None:
+        """Raises `WindowGone` where there is no display, or no OpenGL."""
         if any(window.client.close.alive for window in _windows):
             raise Error("PyBullet allows one window a process; close the other env first, or use 'rgb_array'")
         sky = [
             f"--background_color_{name}={part / 255}" for name, part in zip(("red", "green", "blue"), SKY, strict=True)
         ]
-        with silenced():
-            super().__init__(pybullet, props, f"--width={size[0]} --height={size[1]} {' '.join(sky)}")
-            for feature in _CLUTTER:
-                self.client.configureDebugVisualizer(getattr(pybullet, f"COV_ENABLE_{feature}"), 0)
-            self.client.configureDebugVisualizer(lightPosition=(100 * SUN).tolist())
-            self._screen, self._texture = self._make_screen()
-            time.sleep(0.2)  # Its drawing thread prints during its first frame.
+        super().__init__(WindowClient(pybullet, f"--width={size[0]} --height={size[1]} {' '.join(sky)}"), props)
+        for feature in _CLUTTER:
+            self.client.configureDebugVisualizer(getattr(pybullet, f"COV_ENABLE_{feature}"), 0)
+        self.client.configureDebugVisualizer(lightPosition=(100 * SUN).tolist())
+        self._screen, self._texture = self._make_screen()
         _windows.add(self)
         self.closed_by_user = False
-        self._half_width, self._period, self._due = size[0] / size[1], 1 / frames_per_second, 0.0
+        self._half_width, self._shown = size[0] / size[1], 0.0
         self._dots = self._caption = -1
 
     def _make_screen(self) -> tuple[int, int]:
@@ -69,17 +63,17 @@ class BulletWindow(BulletStage):
         client.changeVisualShape(screen, -1, textureUniqueId=texture)
         return screen, texture
 
-    def show(self, scene: Scene, camera: Camera, inset: pygame.Surface | None, caption: str) -> None:
+    def show(self, scene: Scene, camera: Camera, inset: pygame.Surface | None, caption: str, rate: float) -> None:
         try:
-            if not self.closed_by_user:
-                self._show(scene, camera, inset, caption)
-        except self.client.module.error:
-            if self.client.isConnected():
-                raise
+            self._show(scene, camera, inset, caption)
+        except (WindowGone, self.client.module.error) as error:
+            with contextlib.suppress(WindowGone):
+                if not isinstance(error, WindowGone) and self.client.isConnected():
+                    raise
             self.closed_by_user = True
             self.close()
-        time.sleep(max(0.0, self._due - time.monotonic()))
-        self._due = time.monotonic() + self._period
+        time.sleep(max(0.0, self._shown + 1 / rate - time.monotonic()))
+        self._shown = time.monotonic()
 
     def _show(self, scene: Scene, camera: Camera, inset: pygame.Surface | None, caption: str) -> None:
         client, (forward, left, up) = self.client, camera.axes
@@ -108,15 +102,3 @@ class BulletWindow(BulletStage):
 def _dotted(points: Points, count: int = 600) -> Points:
     along = np.linspace(0, len(points) - 1, count)
     return np.column_stack([np.interp(along, np.arange(len(points)), axis) for axis in points.T])
-
-
-def _x_server_answers() -> bool:
-    """SDL may be content with Wayland or its dummy driver, but PyBullet's window needs X."""
-    try:
-        xlib = ctypes.CDLL("libX11.so.6")
-    except OSError:
-        return False
-    xlib.XOpenDisplay.restype = ctypes.c_void_p
-    if connection := xlib.XOpenDisplay(None):
-        xlib.XCloseDisplay(ctypes.c_void_p(connection))
-    return bool(connection)

@@ -5,10 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
+
 from rl_envs.bullet import Client
 from rl_envs.engine.state import Lanes
 from rl_envs.engine.vectors import ZERO, Quaternion, Vec3, axes_of, to_local, to_world
-from rl_envs.worlds.drone.obstacles import Obstacle
+from rl_envs.engine.world import Rule
+from rl_envs.worlds.drone.obstacles import Obstacle, with_open_holes
 from rl_envs.worlds.drone.vehicle import Vehicle
 from rl_envs.worlds.drone.world import Drone
 
@@ -21,8 +24,12 @@ class BulletPhysics:
     The lanes own the state, and it is written to PyBullet before each step. That makes snapshots exact.
     """
 
-    def __init__(self, pybullet: Any, world: Drone, obstacles: Sequence[Obstacle]) -> None:
+    def __init__(
+        self, pybullet: Any, world: Drone, obstacles: Sequence[Obstacle], when_hidden: Rule | None = None
+    ) -> None:
+        """`when_hidden(s)` is called if an obstacle stands between the drone and its target."""
         self._pybullet, self._world, self._obstacles = pybullet, world, obstacles
+        self._when_hidden = when_hidden if obstacles else None
         self._forces_vary = bool(world.motor_lag or world.drag_coefficient)
         self._open()
 
@@ -68,6 +75,19 @@ class BulletPhysics:
         s.position, attitude = bullet.getBasePositionAndOrientation(body, client)
         s.velocity, spin = bullet.getBaseVelocity(body, client)
         s.attitude, s.spin = attitude, to_local(axes_of(Quaternion(*attitude)), Vec3(*spin))
+        self._look(s)
+
+    def begin_episodes(self, lanes: Lanes) -> bool:
+        new = np.flatnonzero(lanes.column("steps") == 0).tolist() if self._when_hidden else []
+        if new and not self.client.close.alive:
+            self._open()
+        return sum(self._look(lanes[index]) for index in new) > 0
+
+    def _look(self, s: Any) -> bool:
+        if self._when_hidden and self._contacts and self._contacts.blocks(s.position, s.target_position):
+            self._when_hidden(s)
+            return True
+        return False
 
     def close(self) -> None:
         self.client.close()
@@ -86,7 +106,7 @@ class Contacts:
         )
         for kind, shape, position, attitude in obstacles:
             if kind == "urdf":
-                client.load_urdf(shape, position, attitude)
+                client.load_urdf(shape, position, attitude, with_open_holes(shape))
                 continue
             if kind == "box":
                 solid = client.createCollisionShape(client.GEOM_BOX, halfExtents=[side / 2 for side in shape])
@@ -108,5 +128,7 @@ class Contacts:
         }
         if any(bullet.getClosestPoints(-1, body, 0.0, physicsClientId=client, **hull) for body, _ in near):
             return True
-        # A fast drone could cross a thin wall between two substeps.
-        return bool(bullet.rayTest(before, position, physicsClientId=client)[0][0] >= 0)
+        return self.blocks(before, position)  # A fast drone could cross a thin wall between two substeps.
+
+    def blocks(self, start: Any, end: Any) -> bool:
+        return bool(self.client.module.rayTest(start, end, physicsClientId=self.client.id)[0][0] >= 0)

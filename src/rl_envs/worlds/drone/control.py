@@ -11,7 +11,7 @@ from rl_envs.engine.jit import rule
 from rl_envs.engine.maths import clip
 from rl_envs.engine.vectors import Axes, Vec3, axes_of, cross, length, shortened, times, to_local
 from rl_envs.worlds.drone.flight import Flight
-from rl_envs.worlds.drone.vehicle import Four, pwm_for
+from rl_envs.worlds.drone.vehicle import FULL_PWM, Four, pwm_for, towards
 
 if TYPE_CHECKING:
     from rl_envs.worlds.drone.world import Drone
@@ -22,7 +22,7 @@ _STEEPEST = 2.75  # The tangent of the largest lean that is asked for.
 @rule
 def thrust_and_rates(w: Drone, axes: Axes, acceleration: Vec3, yaw_rate: float) -> tuple[float, Vec3]:
     """Leans the thrust towards the force that gives this acceleration."""
-    lift = w.gravity + clip(acceleration.z, -0.85 * w.gravity, w.most_acceleration)
+    lift = w.gravity + clip(acceleration.z, -w.most_sink, w.most_acceleration)
     level = shortened(Vec3(acceleration.x, acceleration.y, 0.0), clip(_STEEPEST * lift, 0.1, w.most_acceleration))
     force = to_local(axes, w.vehicle.mass * Vec3(level.x, level.y, lift))
     # 2 sin(angle / 2), about the axis that takes the body's z to the force the short way.
@@ -52,6 +52,26 @@ def motor_command(w: Drone, spin: Vec3, thrust: float, rates: Vec3) -> Four:
         pwm_for(vehicle, mean - roll + pitch - yaw),
         pwm_for(vehicle, mean - roll - pitch + yaw),
     )
+
+
+@rule
+def hurried(w: Drone, now: Four, wanted: Four) -> Four:
+    """Overdoes the change from the PWM that slow motors have reached. Their differences come before their mean."""
+    a, b, c, d = towards(now, wanted, w.hurry)
+    lowest, highest, mean = min(a, b, c, d), max(a, b, c, d), (a + b + c + d) / 4
+    share = FULL_PWM / max(highest - lowest, FULL_PWM)
+    middle = clip(mean, share * (mean - lowest), FULL_PWM - share * (highest - mean))
+    return Four(
+        middle + share * (a - mean),
+        middle + share * (b - mean),
+        middle + share * (c - mean),
+        middle + share * (d - mean),
+    )
+
+
+@rule
+def hurry_motors(s: Flight, w: Drone) -> None:
+    s.command = hurried(w, s.pwm, s.command)
 
 
 @rule

@@ -22,7 +22,7 @@ from rl_envs.engine.vectors import (
     vector_at,
 )
 from rl_envs.engine.world import When
-from rl_envs.worlds.drone.vehicle import Four, thrust_and_torque
+from rl_envs.worlds.drone.vehicle import Four, thrust_and_torque, towards
 
 if TYPE_CHECKING:
     from rl_envs.worlds.drone.world import Drone
@@ -86,13 +86,7 @@ def blow(s: Flight, w: Drone) -> None:
 
 @rule
 def lag_motors(s: Flight, w: Drone) -> None:
-    now, wanted, share = s.pwm, s.command, w.motor_response
-    s.pwm = Four(
-        now.one + share * (wanted.one - now.one),
-        now.two + share * (wanted.two - now.two),
-        now.three + share * (wanted.three - now.three),
-        now.four + share * (wanted.four - now.four),
-    )
+    s.pwm = towards(s.pwm, s.command, w.motor_response)
     s.thrust, s.torque = thrust_and_torque(w.vehicle, s.pwm, s.strength)
 
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import html
 import os
+import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,12 +14,32 @@ from rl_envs.engine.vectors import Quaternion, Vec3, from_rpy, vector
 KINDS = ("box", "sphere", "urdf")
 DOC = 'dicts such as `{"box": (x, y, z), "position": ..., "rpy": ...}`, or `"sphere": radius`, or `"urdf": path`'
 
+# These are patterns and not an XML parser, because PyBullet reads files that a strict parser refuses.
+_COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
+_COLLISION = re.compile(r"<collision(?=[\s>])")
+_FILE_NAME = re.compile(r"""\bfilename\s*=\s*(["'])(?:\w+://)?(.*?)\1""")
+
 
 class Obstacle(NamedTuple):
     kind: str
     shape: Any  # A box's three side lengths, a sphere's radius or a URDF file's path.
     position: Vec3
     attitude: Quaternion
+
+
+def _urdf_text(path: str) -> str:
+    return _COMMENT.sub("", Path(path).read_text("utf-8-sig", errors="replace"))
+
+
+def with_open_holes(path: str) -> str:
+    """A URDF file's text, changed so that PyBullet collides with each mesh itself and not with its convex hull."""
+
+    def in_full(match: re.Match[str]) -> str:  # PyBullet looks in these folders, but it will be given a copy elsewhere.
+        places = (folder / html.unescape(match[2]) for folder in (*Path(path).parents, Path.cwd()))
+        return f'filename="{html.escape(str(next(filter(Path.is_file, places), match[2])))}"'
+
+    text = re.sub(r"""\sconcave\s*=\s*(["']).*?\1""", "", _FILE_NAME.sub(in_full, _urdf_text(path)))
+    return _COLLISION.sub('<collision concave="yes"', text)
 
 
 def _read(name: str, given: Any) -> Obstacle:
@@ -32,6 +54,10 @@ def _read(name: str, given: Any) -> Obstacle:
         shape = (POSITIVE if kind == "sphere" else Several(3, POSITIVE))(f"{name}'s {kind}", shape)
     elif isinstance(shape, str | os.PathLike) and os.path.isfile(shape):
         shape = str(Path(shape).resolve())
+        if not _COLLISION.search(_urdf_text(shape)):
+            raise ValueError(
+                f"{name}: the URDF file {shape!r} has no <collision> shape, so the drone would fly through"
+            )
     else:
         raise ValueError(f"{name}: there is no URDF file {shape!r}")
     rpy = vector(f"{name}'s rpy", given.get("rpy", (0, 0, 0)))

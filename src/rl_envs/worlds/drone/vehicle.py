@@ -89,6 +89,16 @@ def read_vehicle(name: str, value: Any) -> Vehicle:
 
 
 @rule
+def towards(now: Four, wanted: Four, share: float) -> Four:
+    return Four(
+        now.one + share * (wanted.one - now.one),
+        now.two + share * (wanted.two - now.two),
+        now.three + share * (wanted.three - now.three),
+        now.four + share * (wanted.four - now.four),
+    )
+
+
+@rule
 def rotor_thrust(vehicle: Vehicle, pwm: float) -> float:
     curve = vehicle.thrust
     return (curve.quadratic * pwm + curve.linear) * pwm + curve.constant

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 from collections.abc import Sequence
 from typing import Any, TypeVar
@@ -9,13 +10,16 @@ from typing import Any, TypeVar
 import numpy as np
 import pygame
 
+from rl_envs.bullet import Client
 from rl_envs.drawing import palette
 from rl_envs.drawing.canvas import Canvas
+from rl_envs.drawing.solid.bullet_process import WindowGone
 from rl_envs.drawing.solid.bullet_stage import BulletStage, Prop
 from rl_envs.drawing.solid.bullet_window import INSET, BulletWindow
 from rl_envs.drawing.solid.painter import Painter
 from rl_envs.drawing.solid.scene import Camera, Mesh, Placed, Scene
 from rl_envs.drawing.view import Trail, View
+from rl_envs.drawing.window import has_display
 from rl_envs.engine.vectors import Quaternion, Vec3, axes_of
 from rl_envs.worlds.drone import scenery
 from rl_envs.worlds.drone.track import Pursuit
@@ -61,8 +65,9 @@ class DroneView(View[D]):
 
     @functools.cached_property
     def _renderer(self) -> Painter | BulletStage:
-        world = self.world
-        return BulletStage(world.pybullet(), self._props) if isinstance(world, OnBullet) else Painter(self._meshes)
+        if isinstance(self.world, OnBullet):
+            return BulletStage(Client(self.world.pybullet()), self._props)
+        return Painter(self._meshes)
 
     def is_film(self) -> bool:
         """The onboard camera's frame is the film itself, with nothing drawn over it."""
@@ -86,15 +91,16 @@ class DroneView(View[D]):
             canvas.text(self.inset_name, (0.4 * size, 0.7 * size), size, palette.WHITE, 0)
         return surface
 
-    def show(self, s: Any, trail: Trail) -> None:
-        world = self.world
-        if not isinstance(world, OnBullet):
-            super().show(s, trail)
-            return
-        size = self.width, self.height
-        self._window = self._window or BulletWindow(world.pybullet(), self._props, size, world.frames_per_second())
-        main, inset = self.takes(s, trail)
-        self._window.show(*main, inset and self._draw_inset(pygame.Surface(INSET), inset), self.score(s))
+    def show(self, s: Any, trail: Trail, frames_per_second: float) -> None:
+        if self._window is None and isinstance(self.world, OnBullet) and has_display():
+            with contextlib.suppress(WindowGone):  # With no OpenGL, pygame's window shows PyBullet's frames.
+                self._window = BulletWindow(self.world.pybullet(), self._props, (self.width, self.height))
+        if not isinstance(self._window, BulletWindow):
+            super().show(s, trail, frames_per_second)
+        elif not self.closed_by_user:
+            main, inset = self.takes(s, trail)
+            picture = inset and self._draw_inset(pygame.Surface(INSET), inset)
+            self._window.show(*main, picture, self.score(s), frames_per_second)
 
     def close(self) -> None:
         super().close()

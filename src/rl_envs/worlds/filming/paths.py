@@ -11,6 +11,8 @@ from rl_envs.worlds.drone.track import Points, Track, curve_parameter
 
 CENTRE_HEIGHT = 1.0
 FASTEST_TURN = 0.15  # rad/s
+_SHARPEST = math.radians(175)
+_MOST_ARC_POINTS = 400_000  # Twice what a track keeps.
 NAMES = ("wander", "still", "line", "circle", "figure8")
 
 
@@ -49,17 +51,23 @@ def rounded_track(waypoints: Points, speed: float) -> Track:
     directions = legs / np.abs(legs)
     turns = np.angle(directions / np.roll(directions, 1))  # At each leg's start.
     turns[0] *= closed
+    if len(reversals := np.flatnonzero(np.abs(turns) > _SHARPEST)):
+        raise ValueError(
+            f"the path doubles back at waypoint {reversals[0]}, and the target cannot turn on the spot; add waypoints "
+            f"that take it round a loop at least {2 * radius:.3g} m wide"
+        )
     cuts = radius * np.tan(np.abs(turns) / 2)
     needs = cuts + np.roll(cuts, -1)
-    for leg in np.flatnonzero(needs > np.abs(legs) * (1 + 1e-9))[:1]:
+    if len(too_short := np.flatnonzero(needs > np.abs(legs) * (1 + 1e-9))):
+        leg = too_short[0]
         raise ValueError(
             f"the target may turn at no more than {FASTEST_TURN} rad/s, so at {speed:g} m/s the leg from waypoint "
             f"{leg} must be {needs[leg]:.4g} m long to round its corners, not {abs(legs[leg]):.4g} m; "
             "lower the speed or spread the waypoints"
         )
-    arcs = []
+    arcs, per_radian = [], min(2000, _MOST_ARC_POINTS / max(np.abs(turns).sum(), 1))
     for corner, before, turn, cut in zip(points, np.roll(directions, 1), turns, cuts, strict=False):
-        angles = np.linspace(0, turn, 1 + math.ceil(2000 * abs(turn)))
+        angles = np.linspace(0, turn, 1 + math.ceil(per_radian * abs(turn)))
         arcs.append(corner - cut * before - 1j * np.sign(turn) * radius * before * (np.exp(1j * angles) - 1))
     ends = (arcs[0][-1:], *arcs[1:], arcs[0] if closed else points[-1:])
     return Track.through_waypoints(_on_ground(np.concatenate(ends)))

@@ -11,9 +11,9 @@ from rl_envs.engine.jit import rule
 from rl_envs.engine.layout import Floats
 from rl_envs.engine.maths import clip, sin_cos, wrap_angle
 from rl_envs.engine.vectors import ZERO, Vec3, axes_of, length, to_local, to_world, turned, vector_at
-from rl_envs.engine.world import Rules
+from rl_envs.engine.world import Rules, When
 from rl_envs.worlds.drone import flight
-from rl_envs.worlds.drone.control import fly_at
+from rl_envs.worlds.drone.control import fly_at, hurry_motors
 from rl_envs.worlds.drone.track import Pursuit, along, lay_track
 from rl_envs.worlds.filming.paths import CENTRE_HEIGHT
 from rl_envs.worlds.filming.shots import orbit
@@ -36,6 +36,7 @@ class State(Pursuit):
     wanted_next: Vec3  # after one more step,
     wanted_later: Vec3  # and after two.
     sight: Vec3  # The unit vector to the target, in the camera's axes.
+    hidden: bool  # Set by PyBullet's twin, which alone has obstacles.
 
     position_term: float
     framing_term: float
@@ -86,7 +87,15 @@ def aim(s: State, w: Filming) -> None:
 def score(s: State, w: Filming) -> None:
     s.look_at_error = math.atan2(math.sqrt(s.sight.y**2 + s.sight.z**2), s.sight.x)
     s.position_term = 1 / (1 + (s.position_error / w.position_scale) ** 2)
-    s.framing_term = 1 / (1 + (s.look_at_error / w.framing_scale) ** 2)
+    s.framing_term = 1 / (1 + (s.look_at_error / w.framing_angle) ** 2)
+    if s.hidden:
+        lose_sight(s)
+
+
+@rule
+def lose_sight(s: State) -> None:
+    """An obstacle stands between the camera and the subject's centre."""
+    s.hidden, s.target_in_frame, s.framing_term = True, False, 0.0
 
 
 @rule
@@ -95,6 +104,7 @@ def judge(s: State, w: Filming) -> None:
     beside = offset.x**2 + offset.y**2 > (SUBJECT_RADIUS + w.vehicle.radius) ** 2
     s.crashed |= not (beside | (offset.z > CENTRE_HEIGHT + w.vehicle.half_height))
     s.terminated = s.crashed | (s.position_error > w.bound)
+    s.truncated = s.steps >= w.last_step
     s.reward = 0.0 if s.terminated else s.position_term * s.framing_term
 
 
@@ -133,6 +143,7 @@ def reset(s: State, w: Filming, start: Floats) -> None:
 @rule
 def act(s: State, w: Filming, action: tuple[float, float, float, float, float]) -> None:
     forward, left, up, pan_rate, tilt_rate = action
+    s.hidden = False
     sine, cosine = sin_cos(s.pan)
     fly_at(s, w, w.max_speed * turned(Vec3(forward, left, up), sine, cosine), 0.0)
     s.pan = wrap_angle(s.pan + w.dt * w.max_gimbal_rate * pan_rate)
@@ -169,8 +180,8 @@ RULES = Rules(
     reset,
     act,
     observe,
-    prepare=flight.PREPARE,
+    prepare=(When(lambda w: w.hurries, hurry_motors), *flight.PREPARE, move_target),
     forces=flight.FORCES,
     advance=flight.ADVANCE,
-    judge=(flight.settle, move_target, aim, score, judge),
+    judge=(flight.settle, aim, score, judge),
 )

@@ -4,21 +4,23 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
 
 from rl_envs.engine.layout import Flags, FloatRows, derived
 from rl_envs.engine.options import ANY, POSITIVE, Number, OneOf, option
-from rl_envs.engine.world import Column, Policy, Rules, View
+from rl_envs.engine.world import Column, Physics, Rules, View
+from rl_envs.worlds.drone.bullet_physics import BulletPhysics
 from rl_envs.worlds.drone.track import Track, path_check
 from rl_envs.worlds.drone.twin import OnBullet
 from rl_envs.worlds.drone.world import FASTEST, Drone, keys_for
 from rl_envs.worlds.filming import limits, paths, shots
 from rl_envs.worlds.filming.expert import film
-from rl_envs.worlds.filming.rules import HIGHEST_TILT, LOWEST_TILT, RULES
+from rl_envs.worlds.filming.rules import HIGHEST_TILT, LOWEST_TILT, RULES, lose_sight
 
+USUAL_SECONDS = 20.0
 INFO = (
     "position_term",
     "framing_term",
@@ -43,7 +45,9 @@ class Filming(Drone):
     )
     speed: float = option(1.5, "m/s of the target along its path", Number(0, 100))
     position_scale: float = option(1.0, "m of error at which the position term is ½", POSITIVE)
-    framing_scale: float = option(math.radians(10), "rad of error at which the framing term is ½", POSITIVE)
+    framing_scale: float | None = option(
+        None, "rad of error at which the framing term is ½; if None, a fifth of `field_of_view`", POSITIVE
+    )
     bound: float = option(10.0, "m from the wanted point at which the episode ends", Number(1e-3, 1e9))
     start_offset: float = option(1.0, "m by which the start misses, at most, on each axis", Number(0, 100))
     start_aim: float = option(0.5, "rad by which pan and tilt miss at the start, at most", Number(0, math.pi))
@@ -72,6 +76,10 @@ class Filming(Drone):
         return math.inf
 
     @derived
+    def last_step(self) -> float:
+        return float(max(1, np.ceil(self.seconds / self.dt - 1e-9)))
+
+    @derived
     def orbits(self) -> Flags:
         return np.array([name == "orbit" for name in self.repertoire])
 
@@ -97,6 +105,10 @@ class Filming(Drone):
     def track(self) -> Track:
         build: Any = paths.named_track if isinstance(self.path, str) else paths.rounded_track
         return build(self.path, self.speed)
+
+    @derived
+    def framing_angle(self) -> float:
+        return self.framing_scale or self.field_of_view / 5
 
     @derived
     def focal_length(self) -> float:
@@ -136,8 +148,8 @@ class Filming(Drone):
         tilt = Number(LOWEST_TILT, HIGHEST_TILT)("start's tilt", start.get("tilt", 0))
         return [*numbers, ANY("start's pan", start.get("pan", 0)), tilt]
 
-    def expert(self) -> Policy:
-        return self.policy_from(film)
+    def controller(self) -> Callable[[FloatRows, FloatRows], None]:
+        return functools.partial(film, self)
 
     def view(self, width: int, height: int) -> View:
         from rl_envs.worlds.filming.view import FilmingView
@@ -158,20 +170,27 @@ class Shot(Filming):
     shot: Any = option(
         "flyby", f"{', '.join(shots.NAMES)}, random; or keyframes `(seconds, (x, y, z))`", shots.read_shot
     )
-    duration: float = option(20.0, "s after which a named shot holds its last place", Number(0.5, 3600))
+    duration: float | None = option(
+        None,
+        f"s after which the episode is truncated; if None, {USUAL_SECONDS:g} or the last keyframe's time",
+        Number(0.5, 3600),
+    )
 
     @derived
     def seconds(self) -> float:
         if isinstance(self.shot, str):
-            return self.duration
-        return float(Number(0, 3600)("the last keyframe's time", self.shot[-1, 0]))
+            return self.duration or USUAL_SECONDS
+        last: float = Number(0, self.duration or 3600)(
+            "the last keyframe's time (limited by duration)", self.shot[-1, 0]
+        )
+        return self.duration or last or USUAL_SECONDS
 
     @functools.cached_property
     def repertoire(self) -> dict[str, limits.Places]:
         times = np.arange(math.ceil(self.seconds / self.dt) + 3, dtype=np.float64) * np.float64(self.dt)
         if not isinstance(self.shot, str):
             return {"keyframed": shots.through_keyframes(self.shot, times)}
-        share = (times / self.duration).clip(max=1)
+        share = (times / self.seconds).clip(max=1)
         progress = share * share * (3 - 2 * share)
 
         def places(name: str) -> limits.Places:
@@ -184,9 +203,14 @@ class Shot(Filming):
         return {name: places(name) for name in (shots.NAMES if self.shot == "random" else [self.shot])}
 
 
-class OrbitOnBullet(Orbit, OnBullet):
+class FilmingOnBullet(Filming, OnBullet):
+    def physics(self) -> Physics:
+        return BulletPhysics(self.pybullet(), self, self.obstacles, when_hidden=lose_sight)
+
+
+class OrbitOnBullet(Orbit, FilmingOnBullet):
     fast_twin: ClassVar[str] = "DroneOrbitFast-v0"
 
 
-class ShotOnBullet(Shot, OnBullet):
+class ShotOnBullet(Shot, FilmingOnBullet):
     fast_twin: ClassVar[str] = "DroneShotFast-v0"

@@ -14,7 +14,7 @@ from rl_envs.engine.model import Model
 from rl_envs.engine.world import Policy, Rules, View, World
 from rl_envs.worlds import finite
 from rl_envs.worlds.grid.rules import COMPASS, RULES, Grid, State, tabulate
-from rl_envs.worlds.maps.reader import CLIFF, GOAL, HOLE, LETTER_OF, NAMES, START, WALL, Cell, read_cell
+from rl_envs.worlds.maps.plan import CLIFF, GOAL, HOLE, LETTER_OF, NAMES, START, WALL, Cell, read_cell
 
 PRIZE = len(LETTER_OF)
 """A kind of cell that no map has: it ends the episode, but is not the goal."""
@@ -83,6 +83,19 @@ class GridBase(World):
         if self.grid.ends[cell] or kind == CLIFF:
             raise ValueError(f"start {divmod(cell, self.grid.columns)} is on {(*NAMES, 'a prize')[kind]}")
         return [cell]
+
+    def steps_needed_beyond(self, limit: int) -> int | None:
+        if len(self.grid.kinds) <= limit or GOAL not in self.grid.kinds:
+            return None
+        from scipy.sparse import csgraph, csr_matrix  # Slow to import, and only large grids need it.
+
+        arrivals, cells = self.grid.arrivals, len(self.grid.kinds)
+        moves = csr_matrix((np.ones(len(arrivals)), arrivals, np.arange(cells + 1) * len(COMPASS)), (cells, cells))
+        fewest = csgraph.dijkstra(moves, indices=self.grid.start)[self.grid.kinds == GOAL].min()
+        return int(fewest) if limit < fewest < np.inf else None
+
+    def start_chances(self) -> NDArray[np.float64]:
+        return np.eye(1, len(self.grid.kinds), self.grid.start)[0]
 
     def model(self) -> Model:
         return tabulate(self.grid, len(self.grid.kinds), len(COMPASS), self.grid.outcomes)

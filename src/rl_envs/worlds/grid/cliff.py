@@ -9,7 +9,7 @@ import numpy as np
 from rl_envs.engine.options import PROBABILITY, option
 from rl_envs.worlds.grid.base import GridBase
 from rl_envs.worlds.grid.rules import Grid
-from rl_envs.worlds.maps.reader import CLIFF, FREE, GOAL, START, grid_shape
+from rl_envs.worlds.maps.plan import CLIFF, FREE, GOAL, START, grid_shape
 
 
 class Cliff(GridBase):

@@ -2,27 +2,37 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
-from rl_envs.engine.options import ANY, PROBABILITY, option
+from rl_envs.engine.options import ANY, PROBABILITY, as_given, option
 from rl_envs.worlds.grid.base import GridBase
 from rl_envs.worlds.grid.rules import Grid
-from rl_envs.worlds.maps.reader import CELL, CLIFF, GOAL, HOLE, WALL, Cell, Map, inside, read_map
+from rl_envs.worlds.maps import legend as legends
+from rl_envs.worlds.maps.plan import CELL, CLIFF, GOAL, HOLE, WALL, Cell, inside
+from rl_envs.worlds.maps.reader import read_map
 
 EXAMPLE = ("S..#....", ".#.#.##.", ".#...H..", ".###.#..", "..CC...G")
+
+
+def _from_json(key: Any) -> Any:
+    """A stored spec has the key (0, 2) as text."""
+    match = re.fullmatch(r"\((\d+), (\d+)\)", key) if isinstance(key, str) else None
+    return tuple(map(int, match.groups())) if match else key
 
 
 def reward_table(name: str, value: Any) -> dict[Cell, float]:
     if not isinstance(value, Mapping):
         raise ValueError(f"{name} must be a dict from (row, column) to a reward, got {value!r}")
-    return {CELL(f"a key of {name}", cell): ANY(f"{name}[{cell}]", paid) for cell, paid in value.items()}
+    return {CELL(f"a key of {name}", _from_json(cell)): ANY(f"{name}[{cell}]", paid) for cell, paid in value.items()}
 
 
 class GridWorld(GridBase):
     """Reach a goal on a map of your own, past walls, cliffs and holes."""
 
-    layout: Map = option(EXAMPLE, "a map: a file path, a string, a list of rows or an array", read_map)
+    layout: Any = option(EXAMPLE, "a map: a file path, a string, a list of rows or an array", as_given)
+    legend: dict[str, str] | None = option(None, legends.DOC, legends.read_legend)
     start: Cell | None = option(None, "(row, column), in place of the map's", CELL)
     goal: Cell | None = option(None, "(row, column), in place of the map's", CELL)
     move_reward: float = option(-1.0, "paid for entering a free cell or the start")
@@ -35,10 +45,11 @@ class GridWorld(GridBase):
     slip: float = option(0.0, "the chance of going sideways, split evenly", PROBABILITY)
 
     def make_grid(self) -> Grid:
-        kinds = self.layout.with_ends(self.start, self.goal, needs_goal=not self.cell_rewards).kinds
+        drawn = read_map(self.layout, self.legend).with_ends(self.start, self.goal, needs_goal=not self.cell_rewards)
+        kinds = drawn.kinds
         for cell in self.cell_rewards or ():
             if kinds[inside("the cell_rewards key", cell, kinds.shape)] == WALL:
-                raise self.layout.refuse(cell, f"cell_rewards names {cell}, which is a wall")
+                raise drawn.refuse(cell, f"cell_rewards names {cell}, which is a wall")
         return self.grid_from(
             kinds,
             self.move_reward,

@@ -10,7 +10,7 @@ from rl_envs.engine.options import option
 from rl_envs.worlds.grid.base import PRIZE, GridBase
 from rl_envs.worlds.grid.custom import reward_table
 from rl_envs.worlds.grid.rules import Grid
-from rl_envs.worlds.maps.reader import FREE, GOAL, START, Cell, inside
+from rl_envs.worlds.maps.plan import FREE, GOAL, START, Cell, inside
 
 LECTURE_REWARDS = (((0, 2), 50.0), ((1, 0), -100.0), ((2, 2), 30.0))
 

@@ -14,7 +14,7 @@ from rl_envs.engine.maths import unsigned
 from rl_envs.engine.model import Outcome, sampler, tabulator
 from rl_envs.engine.state import Episode
 from rl_envs.engine.world import Rules
-from rl_envs.worlds.maps.reader import CLIFF, GOAL, WALL
+from rl_envs.worlds.maps.plan import CLIFF, GOAL, WALL
 
 COMPASS = {"up": (-1, 0), "right": (0, 1), "down": (1, 0), "left": (0, -1)}
 """Clockwise, as (rows down, columns right)."""

@@ -10,7 +10,7 @@ from rl_envs.drawing.canvas import Canvas, number
 from rl_envs.drawing.view import Trail
 from rl_envs.worlds.grid.base import PRIZE, GridBase
 from rl_envs.worlds.grid.rules import COMPASS, State
-from rl_envs.worlds.maps.reader import CLIFF, FREE, GOAL, HOLE, START, WALL
+from rl_envs.worlds.maps.plan import CLIFF, FREE, GOAL, HOLE, START, WALL
 
 COLOURS = {
     FREE: palette.WHITE,

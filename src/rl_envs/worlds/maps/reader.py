@@ -5,129 +5,43 @@ from __future__ import annotations
 import dataclasses
 import os
 import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from rl_envs.engine.options import Number, Several
-from rl_envs.worlds.maps.text import DIGITS, Row, describe, refuse, refuse_size, rows_of_text, symbol
-
-FREE, WALL, START, GOAL, CLIFF, HOLE = range(6)
-NAMES = ("a free cell", "a wall", "the start", "the goal", "a cliff", "a hole")
-LETTER_OF = ".#SGCH"
+from rl_envs.worlds.maps import files
+from rl_envs.worlds.maps.headings import without_headings
+from rl_envs.worlds.maps.legend import DIGITS, Legend, spelled
+from rl_envs.worlds.maps.plan import FREE, LETTER_OF, WALL, WHICH_IS_WALL, Map, refuse, refuse_size
+from rl_envs.worlds.maps.text import Row, rows_of_text, with_blanks_restored
 
 _KIND_OF = {letter: kind for kind, letter in enumerate(LETTER_OF)} | {"F": FREE, "1": FREE, "0": WALL}
-_MOST_BYTES = 32_000_000  # Room for the largest map at numpy.savetxt's 25 bytes a cell.
 
-Cell = tuple[int, int]
-CELL = Several(2, Number(0, 1e6, whole=True))
-
-
-@dataclasses.dataclass(frozen=True, eq=False)
-class Map:
-    kinds: NDArray[np.uint8]
-    lines: NDArray[np.int64]  # The line that each row came from.
-    is_matrix: bool
-
-    def cells(self, kind: int) -> list[Cell]:
-        return [(row, column) for row, column in np.argwhere(self.kinds == kind).tolist()]
-
-    def refuse(self, cell: Cell, problem: str) -> ValueError:
-        return refuse(self.lines[cell[0]], problem)
-
-    def allow_only(self, kinds: tuple[int, ...], world: str) -> None:
-        for row, column in np.argwhere(~np.isin(self.kinds, kinds))[:1]:
-            kind = self.kinds[row, column]
-            raise self.refuse((row, column), f"{world} has no use for {LETTER_OF[kind]!r}, {NAMES[kind]}")
-
-    def only(self, kind: int) -> Cell | None:
-        cells = self.cells(kind)
-        if len(cells) > 1:
-            raise self.refuse(cells[1], f"a second {LETTER_OF[kind]!r}; there can be only one")
-        return cells[0] if cells else None
-
-    def with_ends(self, start: Cell | None, goal: Cell | None, needs_goal: bool = True) -> Map:
-        """The map with its start and goal marked, and checked to be joined."""
-        kinds = self.kinds.copy()
-        marked = Map(kinds, self.lines, self.is_matrix)
-        corners = {START: (0, 0), GOAL: (kinds.shape[0] - 1, kinds.shape[1] - 1)}
-        ends = {
-            kind: cell or (corners[kind] if self.is_matrix else None) for kind, cell in ((START, start), (GOAL, goal))
-        }
-        kinds[np.isin(kinds, [kind for kind, cell in ends.items() if cell])] = FREE
-        for kind, name in ((START, "start"), (GOAL, "goal")):
-            if cell := ends[kind]:
-                cell = inside(name, cell, kinds.shape)
-                if kinds[cell] != FREE:
-                    raise self.refuse(cell, f"the {name} {cell} is on {NAMES[kinds[cell]]}")
-                kinds[cell] = kind
-            elif kind not in kinds and (needs_goal or kind == START):
-                lines = f"lines {self.lines[0]} to {self.lines[-1]}"
-                raise ValueError(f"map, {lines}: there is no {name}; mark it {LETTER_OF[kind]} or give {name}=")
-        reached = marked.joined_to(marked.only(START))
-        padded = np.pad(reached, 1)
-        beside = padded[:-2, 1:-1] | padded[2:, 1:-1] | padded[1:-1, :-2] | padded[1:-1, 2:]
-        for row, column in np.argwhere((kinds == GOAL) & ~beside)[:1].tolist():
-            raise self.refuse((row, column), f"the goal {row, column} cannot be reached from the start")
-        return marked
-
-    def joined_to(self, cell: Any, through: tuple[int, ...] = (FREE, START)) -> NDArray[np.bool_]:
-        """The cells that can be walked to from this one."""
-        from scipy.ndimage import label  # Slow to import, and only maps need it.
-
-        regions = label(np.isin(self.kinds, through))[0]
-        return regions == regions[cell]
+# Sturtevant's pathfinding benchmarks: ground and swamp can be crossed; trees, water and what is out of bounds cannot.
+_MOVING_AI = re.compile(r"\s*type\s+octile\s+height\s+(\d{1,9})\s+width\s+(\d{1,9})\s+map\s*?[\r\n]")
+_MOVING_AI_LEGEND = {"G": ".", "S": ".", "T": "#", "W": "#", "@": "#", "O": "#"}
 
 
-def inside(name: str, value: Any, shape: tuple[int, ...]) -> Cell:
-    row, column = CELL(name, value)
-    if row >= shape[0] or column >= shape[1]:
-        raise ValueError(f"{name} {row, column} is outside the {shape[0]}×{shape[1]} grid")
-    return row, column
-
-
-def read_cell(name: str, value: Any, shape: tuple[int, ...]) -> int:
-    """A cell's number, from that number or from (row, column)."""
-    if isinstance(value, list | tuple) or np.ndim(value):
-        row, column = inside(name, value, shape)
-        return row * shape[1] + column
-    return int(Number(0, shape[0] * shape[1] - 1, whole=True)(name, value))
-
-
-def grid_shape(name: str, value: Any) -> tuple[int, int]:
-    rows, columns = Several(2, Number(2, 1e6, whole=True))(name, value)
-    refuse_size(rows * columns)
-    return rows, columns
-
-
-def read_map(name: str, layout: Any) -> Map:
-    if isinstance(layout, Map):
-        return layout
-    if isinstance(layout, np.ndarray):
-        refuse_size(layout.size)
-        if layout.ndim == 2 and layout.size and layout.dtype.kind in "biuf" and np.isin(layout, (0, 1)).all():
-            return Map(np.where(layout, FREE, WALL).astype(np.uint8), np.arange(1, len(layout) + 1), True)
-        layout = (layout.astype(str) if layout.dtype.kind == "S" else layout).tolist()
+def read_map(layout: Any, legend: Mapping[str, str] | None = None, trim: bool = False) -> Map:
+    """`trim` lets a ROS map lose its margin, for a world that measures in metres and not in cells."""
     if isinstance(layout, os.PathLike) or (isinstance(layout, str) and _names_a_file(layout)):
-        layout = _read_file(Path(layout).expanduser())
+        return _from_file(Path(layout).expanduser(), legend, trim)
     if isinstance(layout, str):
-        refuse_size(len(layout) // 32)
-        return _from_rows(rows_of_text(layout.splitlines()))
+        return _from_text(layout, legend)
+    if hasattr(layout, "__array__"):
+        return _from_array(np.asarray(layout), legend)
     if not isinstance(layout, list | tuple):
-        raise ValueError(f"{name} must be a file path, a string, a list of rows or an array, got {layout!r}")
+        raise ValueError(f"layout must be a file path, a string, a list of rows or an array, got {layout!r}")
     if all(isinstance(row, str) for row in layout):
-        return _from_rows(rows_of_text(layout))
+        return _from_rows(_rows_of(layout, Legend(legend)), Legend(legend))
     for line, row in enumerate(layout, 1):
         if not hasattr(row, "__len__"):
             raise refuse(line, f"a row must be a string or a list of cells, got {row!r}")
     refuse_size(sum(map(len, layout)))
-    return _from_rows([Row(line, [_spelled(cell) for cell in row]) for line, row in enumerate(layout, 1)])
-
-
-def _spelled(cell: Any) -> str:
-    return str(int(cell)) if isinstance(cell, bool | np.bool_) else str(cell).strip()
+    rows = [[str(int(cell) if isinstance(cell, bool | np.bool_) else cell) for cell in row] for row in layout]
+    return _from_rows([Row(line, cells) for line, cells in enumerate(rows, 1)], Legend(legend))
 
 
 def _names_a_file(text: str) -> bool:
@@ -136,32 +50,91 @@ def _names_a_file(text: str) -> bool:
     return len(text.splitlines()) == 1 and (os.path.isfile(text) or looks_like_one is not None)
 
 
-def _read_file(path: Path) -> str:
+def _from_file(path: Path, legend: Mapping[str, str] | None, trim: bool) -> Map:
+    suffix = path.suffix.lower()
     if not os.path.isfile(path):
         raise ValueError(f"there is no map file {str(path)!r}")
-    if path.stat().st_size > _MOST_BYTES:
-        refuse_size(_MOST_BYTES)
-    return path.read_text("utf-8-sig", errors="replace")
+    if suffix in files.SPREADSHEETS:
+        raise ValueError(f"the map {path.name!r} is a spreadsheet's own file; save it as CSV")
+    if suffix in files.PICTURES + files.ROS:
+        if legend:
+            raise ValueError(f"the map {path.name!r} is a picture, in which dark is wall, so it takes no legend=")
+        return files.read_ros_map(path, trim) if suffix in files.ROS else files.read_picture(path)
+    return (
+        _from_array(files.read_array(path), legend) if suffix == ".npy" else _from_text(files.read_text(path), legend)
+    )
 
 
-def _from_rows(rows: list[Row]) -> Map:
+def _from_array(array: np.ndarray, legend: Mapping[str, str] | None) -> Map:
+    refuse_size(array.size)
+    if array.ndim != 2 or array.dtype.kind not in "biuf":
+        if array.ndim not in (1, 2):
+            raise ValueError(f"a map must have rows and columns, but this array has shape {array.shape}")
+        return read_map((array.astype(str) if array.dtype.kind == "S" else array).tolist(), legend)
+    numbers, places = np.unique(array, return_inverse=True)
+    cells = np.array([spelled(number) for number in numbers.tolist()], object)[places.reshape(array.shape)]
+    return _from_rows([Row(line, row) for line, row in enumerate(cells.tolist(), 1)], Legend(legend))
+
+
+def _from_text(text: str, given: Mapping[str, str] | None) -> Map:
+    refuse_size(len(text) // 32)
+    header = _MOVING_AI.match(text)
+    legend = Legend(_MOVING_AI_LEGEND | dict(given or {}) if header else given)
+    if header:
+        lines, above = text.splitlines(), len(header[0].splitlines())
+        rows = [Row(line, row.strip()) for line, row in enumerate(lines[above:], above + 1) if row.strip()]
+        drawn = _from_rows(rows, legend)
+        if drawn.kinds.shape != (int(header[1]), int(header[2])):
+            raise refuse(2, f"the header says {header[1]}×{header[2]}, but the map has shape {drawn.kinds.shape}")
+        return dataclasses.replace(drawn, ends_in_corners=True)
+    rows = _rows_of(text.splitlines(), legend)
+    if rows and any(all(row.cells[side] == " " for row in rows) for side in (0, -1)):
+        raise refuse(
+            rows[0].line, "a whole side of the map is blank, and may be floor or a margin; delete it or use dots"
+        )
+    return _from_rows(rows, legend)
+
+
+def _rows_of(lines: Sequence[str], legend: Legend) -> list[Row]:
+    rows = without_headings(rows_of_text(lines, legend), legend)
+    return with_blanks_restored(rows) if legend.has_blanks else rows
+
+
+def _from_rows(rows: list[Row], legend: Legend) -> Map:
     if not rows or not rows[0].cells:
         raise refuse(1, "the map is empty")
-    first = rows[0]
     refuse_size(sum(len(row.cells) for row in rows))
-    is_matrix = symbol(first.cells[0]) in tuple(DIGITS)
+    first = rows[0]
     kind_of: dict[str, int] = {}
+    uses_digits: set[bool] = set()  # For the cells that the legend leaves to our own symbols.
     for row in rows:
         for cell in [cell for cell in dict.fromkeys(row.cells) if cell not in kind_of]:
-            mark = symbol(cell)
-            if mark is None:
-                raise refuse(row.line, describe(cell))
-            if (mark in DIGITS) != is_matrix:
-                raise refuse(row.line, f"{cell!r} mixes letters with 1 and 0; use one form or the other")
-            kind_of[cell] = _KIND_OF[mark]
+            if (symbol := legend.symbol(cell)) is None:
+                raise refuse(row.line, legend.complaint(cell))
+            uses_digits |= set() if legend.names(cell) else {symbol in DIGITS}
+            if len(uses_digits) > 1:
+                raise refuse(row.line, f"{cell!r} mixes letters with 1 and 0; use one form, or give {WHICH_IS_WALL}")
+            kind_of[cell] = _KIND_OF[symbol]
         if len(row.cells) != len(first.cells):
-            raise refuse(row.line, f"this row has {len(row.cells)} cells, but line {first.line} has {len(first.cells)}")
+            hint = '; if spaces are floor, give legend={" ": "."}' * (type(row.cells) is not type(first.cells))
+            problem = f"this row has {len(row.cells)} cells, but line {first.line} has {len(first.cells)}"
+            raise refuse(row.line, problem + hint)
         if row.margin != first.margin:
             raise refuse(row.line, f"a cell is empty, or this row does not start under line {first.line}")
     kinds = np.fromiter((kind_of[cell] for row in rows for cell in row.cells), np.uint8).reshape(len(rows), -1)
-    return Map(kinds, np.array([row.line for row in rows]), is_matrix)
+    is_matrix = all(spelled(cell).removeprefix("-").isdecimal() for cell in kind_of)
+    drawn = Map(kinds, np.array([row.line for row in rows]), is_matrix, zero_is_wall=True in uses_digits)
+    _refuse_if_inside_out(drawn)
+    return drawn
+
+
+def _refuse_if_inside_out(drawn: Map) -> None:
+    """Most mazes in print have 1 for a wall, and a wall all round but for a way in and a way out."""
+    walls = drawn.kinds == WALL
+    inner = np.count_nonzero(walls[1:-1, 1:-1])
+    if drawn.zero_is_wall and inner and np.count_nonzero(walls) - inner <= 2:
+        raise drawn.refuse(
+            (0, 0),
+            f"the border is nearly all 1, so it is unclear which digit is a wall; give {WHICH_IS_WALL}, "
+            'or legend={"1": ".", "0": "#"} if 0 is',
+        )

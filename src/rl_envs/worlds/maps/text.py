@@ -2,56 +2,60 @@
 
 from __future__ import annotations
 
-import functools
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-MOST_CELLS = 1_000_000
-LETTERS, DIGITS = "#.FSGCH", "01"
+from rl_envs.worlds.maps.legend import NOT_UTF8, Legend, is_one_number
+from rl_envs.worlds.maps.plan import MOST_CELLS, refuse, refuse_size
 
-_SYMBOLS = frozenset(LETTERS + LETTERS.lower() + DIGITS)
-_NUMBER = re.compile(r"([01])(?:(?:\.0*|,0+)(?:e[+-]?0+)?|e[+-]?0+)", re.IGNORECASE)
 _CODE = re.compile(r"^\s*\w+\s*=(?=\s*(?:\w+\.)?(?:array|[\[(]))|(?:\w+\.)?array(?=\()|dtype=[\w.'<]+")
 _BETWEEN_ROWS = re.compile(r"\][\s,]*\[")
+_FENCE = re.compile(r"\s*```[a-z]*\s*")  # It comes along from a chat or a wiki.
 _WRAPPING = str.maketrans("", "", "[]()\"'‘’“”\ufeff\u200b")
 _EDGE = " \t,;"
 
 
 class Row(NamedTuple):
     line: int
-    cells: Sequence[str]
+    cells: Sequence[str]  # A string, if nothing stood between the cells.
     margin: int = 0  # Empty spreadsheet cells before the first.
 
-
-def refuse(line: int, problem: str) -> ValueError:
-    return ValueError(f"map, line {line}: {problem}")
-
-
-def refuse_size(cells: int) -> None:
-    if cells > MOST_CELLS:
-        raise ValueError(f"the map has more than {MOST_CELLS:,} cells, which is the limit")
+    @property
+    def is_blank(self) -> bool:
+        return not "".join(self.cells).strip()
 
 
-@functools.lru_cache(256)
-def symbol(cell: str) -> str | None:
-    """The letter or digit that a cell stands for, if any."""
-    if match := _NUMBER.fullmatch(cell):
-        return match[1]
-    return cell.upper() if cell in _SYMBOLS else None
+def rows_of_text(lines: Iterable[str], legend: Legend) -> list[Row]:
+    """Every line that has cells, headings included."""
+    rows, cells = [], 0
+    for line, text in _logical_lines(legend.disguised(unicodedata.normalize("NFKC", line)) for line in lines):
+        if "\0" in text:
+            raise refuse(line, NOT_UTF8)
+        row = _split(line, text.translate(_WRAPPING), legend.has_blanks)
+        if (row.cells or legend.has_blanks) and not _FENCE.fullmatch(text):
+            rows.append(row)
+            cells += len(row.cells)
+            refuse_size(cells // 2)  # This leaves room for headings; the exact count is checked later.
+    if len(rows) == 1 and all(len(cell) > 1 and not legend.symbol(cell) for cell in rows[0].cells):
+        side_by_side = [Row(rows[0].line, cell) for cell in rows[0].cells]
+        return side_by_side if all(map(legend.symbol, "".join(rows[0].cells))) else rows
+    return rows
 
 
-def _split(line: int, text: str) -> Row:
-    body = text.strip(_EDGE)
+def _split(line: int, text: str, keep_blanks: bool) -> Row:
+    body = text if keep_blanks else text.strip(_EDGE)
     separator = next((mark for mark in ";\t," if mark in body), None)
     if separator == "\t" and re.search(r",\s|\s,", body):
         separator = ","
     if separator:
-        margin = text[: len(text) - len(text.lstrip(_EDGE))].count(separator)
-        return Row(line, [cell.strip() for cell in body.split(separator, MOST_CELLS)], margin)
+        margin = 0 if keep_blanks else text[: len(text) - len(text.lstrip(_EDGE))].count(separator)
+        return Row(line, [cell.strip() or " " * keep_blanks for cell in body.split(separator, MOST_CELLS)], margin)
+    if keep_blanks:
+        return Row(line, text)
     words = body.split(None, MOST_CELLS)
-    return Row(line, words if len(words) != 1 or _NUMBER.fullmatch(body) else body)
+    return Row(line, words if len(words) != 1 or is_one_number(body) else body)
 
 
 def _logical_lines(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
@@ -61,9 +65,7 @@ def _logical_lines(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
         if "[" in text or "(" in text or "]" in text:
             text = _CODE.sub("", text) if "=" in text or "array" in text else text
         for piece in _BETWEEN_ROWS.sub("]\n[", text).split("\n") if "]" in text else (text,):
-            opens = piece.rfind("[") > piece.rfind("]") and re.match(
-                r"\s*(?:[01]|['\"].['\"])", piece.rpartition("[")[2]
-            )
+            opens = piece.rfind("[") > piece.rfind("]") and re.match(r"\s*(?:\d|['\"].['\"])", piece.rpartition("[")[2])
             if opens or (unfinished and "]" not in piece):
                 unfinished.append(piece)
             else:
@@ -73,38 +75,13 @@ def _logical_lines(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
         raise refuse(line + 1 - len(unfinished), "a [ is never closed")
 
 
-def _could_be_a_row(row: Row, width: int) -> bool:
-    unknown = [cell for cell in row.cells if symbol(cell) is None]
-    known = 1 - len(unknown) / len(row.cells)
-    if len(row.cells) != width:
-        # A stray space, as in "S. .G", changes how a line splits.
-        return known >= 0.75 or all(mark in _SYMBOLS for mark in "".join(row.cells))
-    return known >= 0.5 or (len(set(unknown)) <= 2 and all(len(cell) <= 1 for cell in unknown) and "" not in unknown)
-
-
-def rows_of_text(lines: Iterable[str]) -> list[Row]:
-    """The map's rows, without blank lines or the title above them."""
-    rows, cells = [], 0
-    for line, text in _logical_lines(unicodedata.normalize("NFKC", line) for line in lines):
-        row = _split(line, text.translate(_WRAPPING))
-        if row.cells and not text.lstrip().startswith("```"):  # A fence comes along from a chat or a wiki.
-            rows.append(row)
-            cells += len(row.cells)
-            refuse_size(cells - 1000)  # The margin is for a title; the exact count is checked later.
-    if len(rows) == 1 and all(symbol(cell) is None and cell and set(cell) <= _SYMBOLS for cell in rows[0].cells):
-        return [Row(rows[0].line, cell) for cell in rows[0].cells]  # Whole rows, side by side.
-    first = next((k for k, row in enumerate(rows) if all(map(symbol, row.cells))), 0)
-    for title in rows[:first]:
-        if _could_be_a_row(title, len(rows[first].cells)):
-            odd = next(cell for cell in title.cells if symbol(cell) is None)
-            raise refuse(title.line, f"{describe(odd)}, so this is a mistyped row or a title that looks like one")
-    return rows[first:]
-
-
-def describe(cell: str) -> str:
-    if not cell:
-        return "a cell is empty"
-    if "\0" in cell or "\ufffd" in cell:
-        return "this is not UTF-8 text (save the map as CSV or plain text, in UTF-8)"
-    noun = "letter" if len(cell) == 1 else "cell"
-    return f"unknown {noun} {cell[:20]!r} (a cell is one of {' '.join(LETTERS)}, or 1 or 0)"
+def with_blanks_restored(rows: list[Row]) -> list[Row]:
+    """For a map whose floor is spaces. Editors trim them from the ends of lines, and add them as indentation."""
+    width = max((len(row.cells) for row in rows if not row.is_blank), default=0)
+    whole = [k for k, row in enumerate(rows) if width and (not row.is_blank or len(row.cells) == width)]
+    rows = rows[whole[0] : whole[-1] + 1] if whole else []
+    if unclear := [row for row in rows if row.is_blank and len(row.cells) != width]:
+        raise refuse(
+            unclear[0].line, "this blank line may or may not be a row of floor; fill it with dots or delete it"
+        )
+    return [row._replace(cells=row.cells.ljust(width)) if isinstance(row.cells, str) else row for row in rows]

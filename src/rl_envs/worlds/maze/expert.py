@@ -2,35 +2,70 @@
 
 from __future__ import annotations
 
+from typing import Annotated, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
 from rl_envs.engine.jit import compiled, rule
-from rl_envs.engine.layout import Bytes, Ints
-from rl_envs.worlds.maze.cells import OUTSIDE, RAT, WALL, neighbour, opposite
+from rl_envs.engine.layout import Array, Bytes, Ints
+from rl_envs.engine.maths import unsigned
+from rl_envs.worlds.maze.cells import CHEESE, OUTSIDE, RAT, WALL, neighbour, opposite
 from rl_envs.worlds.maze.rules import Maze
 
-UNKNOWN = -1
+ByteRows = Annotated[NDArray[np.uint8], Array("uint8", 2)]
+
+BLOCKED, UNKNOWN = 4, 5  # In a table of routes, in place of an action.
 
 
-@rule
-def _search(maze: Maze, cells: Bytes, routes: Ints, queue: Ints) -> None:
-    for cell in range(len(routes)):
-        routes[cell] = UNKNOWN
-    queue[0], routes[maze.cheese], done, found = maze.cheese, 0, 0, 1
-    while done < found:
-        for action in range(4):
-            cell = neighbour(maze.rows, maze.columns, queue[done], action)
-            if cell != OUTSIDE and cells[cell] != WALL and routes[cell] == UNKNOWN:
-                queue[found], routes[cell] = cell, opposite(action)
-                found += 1
-        done += 1
+class Navigator:
+    """It remembers each lane's routes, and searches again only when that lane's walls change."""
+
+    def __init__(self, maze: Maze) -> None:
+        self._maze = maze
+        self._routes: ByteRows = np.empty((0, 0), np.uint8)
+        self._queue = np.empty(maze.rows * maze.columns, np.int64)
+
+    def moves(self, mazes: NDArray[Any]) -> Ints:
+        """The best move of the rat in each maze."""
+        if mazes.shape[1:] != self._queue.shape:
+            raise ValueError(f"this expert is for mazes of {len(self._queue)} cells, got {mazes.shape[1]}")
+        if self._routes.shape != mazes.shape:
+            self._routes = np.full(mazes.shape, BLOCKED, np.uint8)
+        moves = np.zeros(len(mazes), np.int64)
+        _follow_routes(self._maze, mazes, self._routes, self._queue, moves)
+        return moves
+
+    def routes(self, cells: Bytes) -> Ints:
+        """The best move from every cell of one maze."""
+        self.moves(cells[None])
+        return np.where(self._routes[0] < BLOCKED, self._routes[0], 0).astype(np.int64)
 
 
 @compiled
-def first_moves(maze: Maze, mazes: Bytes, routes: Ints, queue: Ints, moves: Ints) -> None:
-    """Fills `moves` with each rat's best action. `routes` is left with that of every cell in the last maze."""
-    size = len(routes)
+def _follow_routes(maze: Maze, mazes: ByteRows, remembered: ByteRows, queue: Ints, moves: Ints) -> None:
     for lane in range(len(moves)):
-        cells = mazes[lane * size : (lane + 1) * size]
-        _search(maze, cells, routes, queue)
-        for cell in range(size):
-            if cells[cell] == RAT:
-                moves[lane] = max(routes[cell], 0)
+        cells, routes, changes, rat = mazes[lane], remembered[lane], 0, 0
+        for cell in range(len(cells)):
+            changes += (cells[unsigned(cell)] == WALL) != (routes[unsigned(cell)] == BLOCKED)
+            rat = max(rat, cell * (cells[unsigned(cell)] == RAT))
+        if changes or routes[rat] == UNKNOWN:
+            _search(maze, cells, routes, queue)
+        moves[lane] = routes[rat] if routes[rat] < BLOCKED else 0
+
+
+@rule
+def _search(maze: Maze, cells: Bytes, routes: Bytes, queue: Ints) -> None:
+    done = found = 0
+    for cell in range(len(cells)):
+        routes[cell] = BLOCKED if cells[cell] == WALL else UNKNOWN
+        if cells[cell] == CHEESE:
+            queue[found], routes[cell] = cell, 0
+            found += 1
+    while done < found:
+        for action in range(4):
+            cell = neighbour(maze.rows, maze.columns, queue[done], action)
+            if cell != OUTSIDE and routes[cell] == UNKNOWN:
+                queue[found], routes[cell] = cell, opposite(action)
+                found += 1
+        done += 1

@@ -21,7 +21,7 @@ class Maze:
     columns: int
     plan: Bytes  # Every episode's cells, or empty where each episode has a new maze.
     start: int
-    cheese: int
+    cheese: int  # Where a generated maze has it. A plan may have several pieces.
     random_start: bool
     starts: Ints  # The plan's free cells from which the cheese can be reached.
     rewards: Floats  # By what a move meets.
@@ -59,19 +59,19 @@ def reset(s: State, maze: Maze, start: Floats) -> None:
 
 
 @rule
-def attempt(maze: Maze, cells: Bytes, cell: int, action: int) -> tuple[int, float]:
-    """Where the rat ends up, and its reward."""
+def attempt(maze: Maze, cells: Bytes, cell: int, action: int) -> tuple[int, float, bool]:
+    """Where the rat ends up, its reward, and whether it has found cheese."""
     ahead = neighbour(maze.rows, maze.columns, cell, action)
     met = EDGE if ahead == OUTSIDE else int(cells[max(ahead, 0)])
-    return cell if (met == EDGE) | (met == WALL) else ahead, maze.rewards[met]
+    return cell if (met == EDGE) | (met == WALL) else ahead, maze.rewards[met], met == CHEESE
 
 
 @rule
 def move(s: State, maze: Maze, action: int) -> None:
     s.cells[s.cell] = VISITED
-    s.cell, s.reward = attempt(maze, s.cells, s.cell, action)
+    s.cell, s.reward, s.terminated = attempt(maze, s.cells, s.cell, action)
     s.cells[s.cell], s.facing = RAT, action
-    s.terminated = s.is_success = s.cell == maze.cheese
+    s.is_success = s.terminated
 
     # Kahan's summation, and a margin for decimals that binary cannot hold: ten times −0.8 must reach −8.
     gain = s.reward - s.score_error
@@ -95,8 +95,8 @@ def observe_position(s: State, maze: Maze) -> int:
 def outcome(maze: Maze, cell: int, action: int, k: int) -> Outcome:
     if maze.plan[cell] != FREE:
         return 1.0, cell, 0.0, True
-    entered, reward = attempt(maze, maze.plan, cell, action)
-    return 1.0, entered, reward, entered == maze.cheese
+    entered, reward, found = attempt(maze, maze.plan, cell, action)
+    return 1.0, entered, reward, found
 
 
 tabulate = tabulator(outcome)

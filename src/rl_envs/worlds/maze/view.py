@@ -11,7 +11,7 @@ from rl_envs.drawing import icons, palette
 from rl_envs.drawing.board import DETAILED, BoardView
 from rl_envs.drawing.canvas import Canvas
 from rl_envs.drawing.view import Trail
-from rl_envs.worlds.maze.cells import RAT, STEPS, VISITED, WALL
+from rl_envs.worlds.maze.cells import CHEESE, RAT, STEPS, VISITED, WALL
 from rl_envs.worlds.maze.rules import State
 from rl_envs.worlds.maze.world import RatMaze
 
@@ -23,6 +23,7 @@ class MazeView(BoardView[RatMaze]):
     def __init__(self, world: RatMaze, width: int, height: int) -> None:
         super().__init__(world, width, height)
         self.lay_out(world.grid_shape, STEPS)
+        self._cheeses = np.flatnonzero(world.maze.plan == CHEESE).tolist() or [world.maze.cheese]
 
     def scenery(self, s: State) -> Hashable:
         return None if len(self.world.maze.plan) else np.packbits(s.cells == WALL).tobytes()
@@ -30,14 +31,15 @@ class MazeView(BoardView[RatMaze]):
     def backdrop(self, canvas: Canvas, s: State) -> None:
         free = s.cells != WALL
         colours = np.array([palette.SLATE, palette.WHITE], np.uint8)[free.astype(int)]
-        free[self.world.maze.cheese] = False
+        free[self._cheeses] = False
         self.paint_cells(canvas, colours, free)
 
     def draw(self, canvas: Canvas, s: State, trail: Trail) -> None:
         if not self.has_overlay:
             self._draw_visited(canvas, np.flatnonzero((s.cells == VISITED) | (s.cells == RAT)))
         self.draw_route(canvas, trail, palette.ORANGE if self.has_overlay else palette.SKY)
-        canvas.stamp(icons.sprite(icons.cheese, round(max(8, self.cell))), self.centre(self.world.maze.cheese))
+        for cheese in self._cheeses:
+            canvas.stamp(icons.sprite(icons.cheese, round(max(8, self.cell))), self.centre(cheese))
         canvas.stamp(icons.sprite(icons.rat, round(self.agent_size), DEGREES[s.facing]), self.place(s.cell))
 
     def _draw_visited(self, canvas: Canvas, cells: np.ndarray) -> None:

@@ -11,14 +11,16 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from rl_envs.engine.model import Model
-from rl_envs.engine.options import Number, OneOf, option
+from rl_envs.engine.options import Number, OneOf, as_given, option
 from rl_envs.engine.world import Column, Policy, Rules, StatePolicy, View, World
 from rl_envs.worlds import finite
-from rl_envs.worlds.maps import reader
-from rl_envs.worlds.maps.reader import CELL, Cell, Map, grid_shape, read_cell, read_map
+from rl_envs.worlds.maps import legend as legends
+from rl_envs.worlds.maps import plan as maps
+from rl_envs.worlds.maps.plan import CELL, Cell, Map, grid_shape, read_cell
+from rl_envs.worlds.maps.reader import read_map
 from rl_envs.worlds.maze import rules
 from rl_envs.worlds.maze.cells import ACTIONS, CHEESE, EDGE, FREE, RAT, VISITED, WALL
-from rl_envs.worlds.maze.expert import first_moves
+from rl_envs.worlds.maze.expert import Navigator
 from rl_envs.worlds.maze.generator import generate
 from rl_envs.worlds.maze.rules import Maze, State
 
@@ -32,7 +34,8 @@ class RatMaze(World):
     render_modes: ClassVar[tuple[str, ...]] = ("human", "rgb_array", "ansi")
     trail: ClassVar[tuple[str, ...]] = ("cell",)
 
-    layout: Map | None = option(None, "a map, in place of the lecture's maze", read_map)
+    layout: Any = option(None, "a map, in place of the lecture's maze", as_given)
+    legend: dict[str, str] | None = option(None, legends.DOC, legends.read_legend)
     size: tuple[int, int] | None = option(None, "rows and columns of a generated maze", grid_shape)
     layout_seed: int | None = option(
         None, "fixes the generated maze; if None, each episode has a new one", Number(0, 2**63, whole=True)
@@ -50,24 +53,28 @@ class RatMaze(World):
     steps_per_cell: int = option(20, "truncate after this many steps a cell", Number(1, 1e9, whole=True))
 
     def check(self) -> None:
-        if self.size and self.layout:
+        if self.size and self.layout is not None:
             raise ValueError("give layout= or size=, not both")
+        if self.legend is not None and self.layout is None:
+            raise ValueError("legend= needs a map in layout=")
         if self.layout_seed is not None and not self.size:
             raise ValueError("layout_seed= needs size=(rows, columns)")
 
     @functools.cached_property
     def maze(self) -> Maze:
-        drawn = read_map("layout", np.ones(self.size) if self.size else self.layout or LECTURE_MAZE)
-        drawn.allow_only((reader.FREE, reader.WALL, reader.START, reader.GOAL), "the rat maze")
+        if self.size:
+            drawn = Map.of_walls(np.zeros(self.size, bool))
+        else:
+            drawn = read_map(LECTURE_MAZE if self.layout is None else self.layout, self.legend)
+        drawn.allow_only((maps.FREE, maps.WALL, maps.START, maps.GOAL), "the rat maze")
         drawn = drawn.with_ends(self.start, self.goal)
-        goal = drawn.only(reader.GOAL)
         (rows, columns), kinds = drawn.kinds.shape, drawn.kinds.ravel()
-        start, cheese = int(np.argmax(kinds == reader.START)), int(np.argmax(kinds == reader.GOAL))
-        plan = np.where(kinds == reader.WALL, WALL, FREE).astype(np.uint8)
+        start, cheese = int(np.argmax(kinds == maps.START)), int(np.argmax(kinds == maps.GOAL))
+        plan = np.where(kinds == maps.WALL, WALL, FREE).astype(np.uint8)
         if self.layout_seed is not None:
             generate(plan, rows, columns, self.layout_seed, start, cheese)  # type: ignore[arg-type]
-        plan[cheese] = CHEESE
-        joined = drawn.joined_to(goal, (reader.FREE, reader.START, reader.GOAL)).ravel()
+        plan[kinds == maps.GOAL] = CHEESE
+        joined = drawn.joined_to(divmod(start, columns)).ravel()
         rewards = {
             CHEESE: self.cheese_reward,
             FREE: self.move_reward,
@@ -129,7 +136,7 @@ class RatMaze(World):
     def parse_start(self, start: Any) -> Sequence[float]:
         cell = read_cell("start", start, self.grid_shape)
         where = f"start {divmod(cell, self.maze.columns)}"
-        if cell == self.maze.cheese:
+        if cell == self.maze.cheese or (len(self.maze.plan) and self.maze.plan[cell] == CHEESE):
             raise ValueError(f"{where} is on the cheese")
         if cell not in self.maze.starts:
             raise ValueError(f"{where} is {'on a wall' if self.maze.plan[cell] == WALL else 'cut off from the cheese'}")
@@ -148,21 +155,28 @@ class RatMaze(World):
             raise AttributeError(f"this maze has no P: {reason}")
         return rules.tabulate(self.maze, self.cell_count, len(ACTIONS), 1)
 
-    def _search(self, mazes: NDArray[Any]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-        """Each maze's best next move, and the best move from every cell of the last."""
-        routes, queue = np.empty((2, self.cell_count), np.int64)
-        moves = np.zeros(len(mazes), np.int64)
-        first_moves(self.maze, mazes.astype(np.uint8).ravel(), routes, queue, moves)
-        return moves, routes.clip(0)
+    def start_chances(self) -> NDArray[np.float64]:
+        starts = self.maze.starts if self.random_start else [self.maze.start]
+        return np.bincount(starts, minlength=self.cell_count) / len(starts)
 
     def expert(self) -> Policy | StatePolicy:
         """Optimal where there is a P. Elsewhere the shortest path, which is optimal while every move costs."""
+        navigator = Navigator(self.maze)
+
+        def from_states(cells: NDArray[Any], states: Sequence[State]) -> NDArray[Any]:
+            if cells.tolist() != [s.cell for s in states]:
+                raise ValueError(
+                    "a position does not show a generated maze, so this expert looks at the env that it was made for, "
+                    "and that env's rat is elsewhere; call expert() on the env that you step"
+                )
+            return navigator.moves(np.array([s.cells for s in states]))
+
         if not len(self.maze.plan):
             if self.observation == "position":
-                return StatePolicy(lambda states: self._search(np.array([s.cells for s in states]))[0])
-            return lambda grids: self._search(grids * FREE)[0]
+                return StatePolicy(from_states)
+            return lambda grids: navigator.moves(grids * FREE)
         if self._why_no_model():
-            from_cell = finite.lookup_policy(self._search(self.maze.plan[None])[1])
+            from_cell = finite.lookup_policy(navigator.routes(self.maze.plan))
         else:
             from_cell = finite.optimal_policy(rules.tabulate(self.maze, self.cell_count, len(ACTIONS), 1))
         if self.observation == "position":

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +11,8 @@ from numpy.typing import NDArray
 
 from rl_envs.engine.layout import Flags, FloatRows
 from rl_envs.engine.options import nearest, rows_of
-from rl_envs.worlds.maps.reader import FREE, GOAL, START, WALL, Map, read_map
+from rl_envs.worlds.maps.plan import FREE, GOAL, START, WALL, Map, Placement
+from rl_envs.worlds.maps.reader import read_map
 from rl_envs.worlds.robot.geometry import find_clear
 from rl_envs.worlds.robot.walls import Walls
 
@@ -47,6 +49,7 @@ class Floor(NamedTuple):
     spot_size: float = 0.0
     outlines: tuple[Any, ...] = ()  # Polygons, as in OBSTACLE_ROOM.
     solid: NDArray[np.bool_] | None = None  # A grid map's wall cells, with the top row first.
+    placement: Placement = Placement(1.0)  # Of those cells.
 
     def contains(self, x: float, y: float) -> bool:
         """By counting the walls to the right of the point. Loose walls enclose nothing for certain."""
@@ -56,18 +59,6 @@ class Floor(NamedTuple):
         return bool((x0 + (y - y0) * (x1 - x0) / (y1 - y0) > x).sum() % 2)
 
 
-def read_layout(name: str, value: Any) -> str | Map:
-    if isinstance(value, str) and value in ROOMS:
-        return value
-    try:
-        return read_map(name, value)
-    except ValueError as error:
-        if isinstance(value, str) and value.isalpha():
-            rooms = f"the built-in rooms are {', '.join(ROOMS)}"
-            raise ValueError(f"unknown room {value!r}; {nearest(value, ROOMS)}{rooms} ({error})") from None
-        raise
-
-
 def read_walls(name: str, value: Any) -> FloatRows:
     segments = rows_of(name, value, "segments ((x0, y0), (x1, y1))", (4,), 1_000_000)
     for k in np.flatnonzero(np.hypot(*(segments[:, 2:] - segments[:, :2]).T) < 1e-6)[:1]:
@@ -75,16 +66,30 @@ def read_walls(name: str, value: Any) -> FloatRows:
     return segments
 
 
-def floor_of(layout: str | Map, cell_size: float) -> Floor:
-    if layout == "obstacles":
+def floor_of(layout: Any, legend: Mapping[str, str] | None, cell_size: float | None) -> Floor:
+    """`layout` is a room's name or a map."""
+    if isinstance(layout, str) and layout in ROOMS:
+        if legend is not None:
+            raise ValueError("legend= needs a map in layout=")
+        if layout in GRID_ROOMS:
+            return _grid_room(layout, cell_size or 1.0)
         segments = [(*ring[k - 1], *ring[k]) for ring in OBSTACLE_ROOM for k in range(len(ring))]
         return Floor(np.array(segments, float), outlines=OBSTACLE_ROOM)
-    return _grid_room(layout, cell_size) if isinstance(layout, str) else _from_grid(layout, cell_size)
+    try:
+        drawn = read_map(layout, legend, trim=True)
+    except ValueError as error:
+        if isinstance(layout, str) and layout.isalpha():
+            rooms = f"the built-in rooms are {', '.join(ROOMS)}"
+            raise ValueError(f"unknown room {layout!r}; {nearest(layout, ROOMS)}{rooms} ({error})") from None
+        raise
+    if drawn.placement and cell_size not in (None, drawn.placement.cell_size):
+        raise ValueError(f"this map's resolution is {drawn.placement.cell_size:g} m; leave cell_size out")
+    return _from_grid(drawn, drawn.placement or Placement(cell_size or 1.0))
 
 
 @functools.lru_cache(16)
 def _grid_room(name: str, cell_size: float) -> Floor:
-    return _from_grid(read_map(name, GRID_ROOMS[name]), cell_size)
+    return _from_grid(read_map(GRID_ROOMS[name]), Placement(cell_size))
 
 
 def _runs(edges: NDArray[np.bool_]) -> tuple[Any, Any, Any]:
@@ -93,8 +98,8 @@ def _runs(edges: NDArray[np.bool_]) -> tuple[Any, Any, Any]:
     return rows[::2], changes[::2], changes[1::2]
 
 
-def _from_grid(drawn: Map, cell_size: float) -> Floor:
-    """The origin is the map's bottom left corner. The robot starts in the cell S, or else in the largest region."""
+def _from_grid(drawn: Map, placement: Placement) -> Floor:
+    """The robot starts in the cell S, or else in the largest region."""
     drawn.allow_only((FREE, WALL, START, GOAL), "the robot")
     solid, start = drawn.kinds == WALL, drawn.only(START)
     if solid.all():
@@ -105,7 +110,13 @@ def _from_grid(drawn: Map, cell_size: float) -> Floor:
     segments = np.vstack([np.column_stack([x0, y, x1, y]), np.column_stack([x, y0, x, y1])])
     rows, columns = np.array([start] if start else np.argwhere(_largest_region(~solid))).T
     spots = np.column_stack([columns + 0.5, len(solid) - rows - 0.5])
-    return Floor(cell_size * segments, cell_size * spots, cell_size, solid=solid)
+
+    def in_metres(points: FloatRows) -> FloatRows:
+        return (placement.corner + placement.stride * points.astype(float).view(complex)).view(float)
+
+    # The largest upright square that fits inside a turned cell.
+    spot_size = placement.cell_size / (abs(np.cos(placement.yaw)) + abs(np.sin(placement.yaw)))
+    return Floor(in_metres(segments), in_metres(spots), spot_size, solid=solid, placement=placement)
 
 
 def _largest_region(free: NDArray[np.bool_], enclosed: bool = False) -> NDArray[np.bool_]:

@@ -60,13 +60,14 @@ class RobotView(View[SonarRobot]):
             canvas.path(palette.SLATE, wall, max(1.0, 0.14 * self.world.radius * self.metre))
 
     def _paint_cells(self, canvas: Canvas, s: State, solid: Any) -> None:
-        cell = self.world.cell_size * self.metre
-        left, top = self._pixels(s, (0, len(solid) * self.world.cell_size))
-        rows, columns = ((np.arange(n) + 0.5 - at) // cell for n, at in ((self.height, top), (self.width, left)))
-        padded = np.pad(solid, 1, constant_values=True)
-        picked = padded[
-            np.ix_(*((k + 1).clip(0, n - 1).astype(int) for k, n in zip((rows, columns), padded.shape, strict=True)))
-        ]
+        placement = self.world.floor.placement
+        left, bottom = self._pixels(s, (placement.corner.real, placement.corner.imag))
+        # Each pixel's place on the map, in cells from its bottom left corner, as x + iy.
+        pixels = np.arange(self.width) + 0.5 - left - 1j * (np.arange(self.height)[:, None] + 0.5 - bottom)
+        places = pixels / (self.metre * placement.stride)
+        padded = np.pad(solid[::-1], 1, constant_values=True)
+        rows, columns = (places.imag + 1).clip(0, len(padded) - 1), (places.real + 1).clip(0, padded.shape[1] - 1)
+        picked = padded[rows.astype(int), columns.astype(int)]
         picture = surface_of(np.array([palette.WHITE, palette.MIST], np.uint8)[picked.astype(int)])
         canvas.surface.blit(pygame.transform.scale(picture, canvas.surface.get_size()), (0, 0))
 

@@ -10,15 +10,15 @@ from typing import Any, ClassVar
 import numpy as np
 
 from rl_envs.engine.layout import FloatRows, Floats, derived
-from rl_envs.engine.options import NOT_NEGATIVE, Number, OneOf, Several, option
+from rl_envs.engine.options import NOT_NEGATIVE, Number, OneOf, Several, as_given, option
 from rl_envs.engine.world import Column, Policy, Rules, View, World
+from rl_envs.worlds.maps import legend as legends
 from rl_envs.worlds.robot.floor import (
     ROOMS,
     Floor,
     clear_of,
     floor_of,
     probe_for_spots,
-    read_layout,
     read_walls,
 )
 from rl_envs.worlds.robot.rules import ACTIONS, FORWARD, LEFT, RULES
@@ -35,8 +35,9 @@ class SonarRobot(World):
     frame_size: ClassVar[tuple[int, int]] = (640, 512)
     trail: ClassVar[tuple[str, ...]] = ("x", "y")
 
-    layout: Any = option(None, f"a room ({', '.join(ROOMS)}; the first if None) or a map", read_layout)
-    cell_size: float = option(1.0, "m, the side of a map's cell", LENGTH)
+    layout: Any = option(None, f"a room ({', '.join(ROOMS)}; the first if None) or a map", as_given)
+    legend: dict[str, str] | None = option(None, legends.DOC, legends.read_legend)
+    cell_size: float | None = option(None, "m, the side of a map's cell; if None, 1 or a ROS map's own", LENGTH)
     walls: Any = option(None, "segments `((x0, y0), (x1, y1))`, in place of a layout", read_walls)
     sensors: tuple[Sensor, ...] = option(LECTURE, DOC, read_sensors)
     radius: float = option(0.25, "m", LENGTH)
@@ -55,10 +56,17 @@ class SonarRobot(World):
     def check(self) -> None:
         if self.walls is not None and self.layout is not None:
             raise ValueError("give layout= or walls=, not both")
+        is_map = self.layout is not None and not (isinstance(self.layout, str) and self.layout == ROOMS[0])
+        if self.cell_size not in (None, 1) and not is_map:
+            raise ValueError(f"cell_size scales a map, but neither walls= nor the room {ROOMS[0]!r} is one")
+        if self.walls is not None and self.legend is not None:
+            raise ValueError("legend= needs a map in layout=")
 
     @functools.cached_property
     def floor(self) -> Floor:
-        return floor_of(self.layout or ROOMS[0], self.cell_size) if self.walls is None else Floor(self.walls)
+        if self.walls is not None:
+            return Floor(self.walls)
+        return floor_of(ROOMS[0] if self.layout is None else self.layout, self.legend, self.cell_size)
 
     @derived
     def walls_by_place(self) -> Walls:

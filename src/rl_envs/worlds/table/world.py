@@ -9,8 +9,11 @@ from typing import Any, ClassVar
 import numpy as np
 from gymnasium import spaces
 
+from rl_envs.engine.layout import Floats
 from rl_envs.engine.model import Model
-from rl_envs.engine.options import PROBABILITY, Number, Several, option
+from rl_envs.engine.options import PROBABILITY, Number, Several, as_given, option
+from rl_envs.engine.registration import as_plain_data
+from rl_envs.engine.tables import read_table, whole_number_key
 from rl_envs.engine.world import Policy, Rules, View, World
 from rl_envs.worlds import finite
 from rl_envs.worlds.table.rules import RULES, Process
@@ -42,6 +45,9 @@ class TableBase(World):
     def rules(self) -> Rules:
         return RULES
 
+    def start_chances(self) -> Floats:
+        return self.process.initial
+
     def model(self) -> Model:
         return self.process.model.copy()
 
@@ -67,23 +73,25 @@ class TableBase(World):
 
 
 def _table(name: str, value: Any) -> Model:
-    return Model.from_table(value.table() if isinstance(value, Model) else value)
+    return read_table(as_plain_data(value) if isinstance(value, Model) else value)
 
 
 class FiniteMDP(TableBase):
     """Any finite MDP, from a table in the form of `P`."""
 
-    transitions: Model = option(None, "`P[s][a] = [(probability, next_state, reward, terminated), ...]`", _table)
-    initial: Any = option(0, "a state, a list of chances, or `{state: chance}`", lambda name, value: value)
+    transitions: Model = option(
+        None, "`P[s][a] = [(probability, next_state, reward, terminated), ...]`, or pymdptoolbox's `(P, R)`", _table
+    )
+    initial: Any = option(0, "a state, a list of chances, or `{state: chance}`", as_given)
 
     def make_process(self) -> Process:
-        model = self.transitions or Model.from_table(EXAMPLE)
+        model = self.transitions or read_table(EXAMPLE)
         state, given = Number(0, model.states - 1, whole=True), self.initial
         if isinstance(given, list | tuple) or np.ndim(given):
             given = dict(enumerate(Several(model.states, PROBABILITY)("initial", given)))
         chances = np.zeros(model.states)
         for start, chance in (given if isinstance(given, Mapping) else {state("initial", given): 1}).items():
-            chances[state("a state of initial", start)] = PROBABILITY(f"initial[{start}]", chance)
+            chances[state("a state of initial", whole_number_key(start))] = PROBABILITY(f"initial[{start}]", chance)
         if abs(chances.sum() - 1) > 1e-6:
             raise ValueError(f"initial has probabilities that sum to {chances.sum():.7g}, not 1")
         return Process(model, chances)
@@ -100,7 +108,7 @@ class ThreePolicies(TableBase):
         ways: list[list[Any]] = [[], [], [], [], [], [[(1.0, 5, 0.0, True)]]]
         for (source, target), reward in zip(EDGES, self.rewards, strict=True):
             ways[source].append([(1.0, target, reward, target == 5)])
-        return Process(Model.from_table([[edges[0], edges[-1]] for edges in ways]), np.eye(6)[0])
+        return Process(read_table([[edges[0], edges[-1]] for edges in ways]), np.eye(6)[0])
 
     def actions(self) -> tuple[str, ...]:
         return ("first edge", "second edge")

@@ -9,7 +9,7 @@ from rl_envs.engine.layout import Floats
 from rl_envs.engine.vectors import Vec3, axes_of, length, to_world, vector_at
 from rl_envs.engine.world import Rules, When
 from rl_envs.worlds.drone import flight
-from rl_envs.worlds.drone.control import fly_at, motor_command
+from rl_envs.worlds.drone.control import fly_at, hurry_motors, motor_command
 from rl_envs.worlds.drone.track import Pursuit, along, lay_track
 from rl_envs.worlds.drone.vehicle import FULL_PWM, Four
 
@@ -37,6 +37,8 @@ def reset(s: State, w: Tracker, start: Floats) -> None:
         offset, rpy = flight.gaussian(s)
         offset, rpy = w.start_sigma.position * offset, w.start_sigma.angle * rpy
     s.position = s.target_position + (vector_at(start, 0) if len(start) else offset)
+    if not len(start) and s.position.z < w.lowest_start:  # Mirrored upwards, clear of the ground.
+        s.position = Vec3(s.position.x, s.position.y, 2 * w.lowest_start - s.position.z)
     flight.take_off(s, w, rpy, start)
 
 
@@ -53,9 +55,8 @@ def act(s: State, w: Tracker, action: tuple[float, float, float, float]) -> None
 @rule
 def follow_rates(s: State, w: Tracker) -> None:
     thrust, roll, pitch, yaw = s.action
-    weight = w.vehicle.mass * w.gravity
-    extra = 4 * w.vehicle.most_thrust - weight if thrust > 0 else weight
-    s.command = motor_command(w, s.spin, weight + thrust * extra, w.max_rate * Vec3(roll, pitch, yaw))
+    extra = 4 * w.vehicle.most_thrust - w.weight if thrust > 0 else w.weight
+    s.command = motor_command(w, s.spin, w.weight + thrust * extra, w.max_rate * Vec3(roll, pitch, yaw))
 
 
 @rule
@@ -96,6 +97,7 @@ RULES = Rules(
     prepare=(
         When(lambda w: w.by_rates, follow_rates),
         When(lambda w: w.by_velocity, follow_velocity),
+        When(lambda w: w.hurries and (w.by_rates or w.by_velocity), hurry_motors),
         *flight.PREPARE,
     ),
     forces=flight.FORCES,

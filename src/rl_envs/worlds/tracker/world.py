@@ -7,14 +7,14 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from rl_envs.engine.layout import derived
+from rl_envs.engine.layout import Floats, derived
 from rl_envs.engine.options import POSITIVE, Number, OneOf, Several, option
-from rl_envs.engine.world import Column, Policy, Rules, View
+from rl_envs.engine.world import Column, Rules, View
 from rl_envs.worlds.drone.track import Track, path_check
 from rl_envs.worlds.drone.twin import OnBullet
 from rl_envs.worlds.drone.world import FASTEST, Drone, keys_for
 from rl_envs.worlds.tracker import paths
-from rl_envs.worlds.tracker.expert import fly
+from rl_envs.worlds.tracker.expert import Pilot
 from rl_envs.worlds.tracker.rules import RULES
 
 ACTIONS = {
@@ -69,6 +69,15 @@ class Tracker(Drone):
         return 0.0 if isinstance(self.path, str) and self.path == "still" else self.speed
 
     @derived
+    def lowest_start(self) -> float:
+        """m above the ground: the drone's own width, or the target's height if that is less."""
+        return min(2 * self.vehicle.radius, float(self._heights_at_start.min()))
+
+    @property
+    def _heights_at_start(self) -> Floats:
+        return self.track.rows[: None if self.track.shuffled else 1, 2]
+
+    @derived
     def wide_start(self) -> bool:
         return self.start_spread == "wide"
 
@@ -98,10 +107,12 @@ class Tracker(Drone):
     def parse_start(self, start: Any) -> Sequence[float]:
         numbers = self.read_start(start)
         Number(0, self.bound)("start's distance from the target (limited by bound)", np.linalg.norm(numbers[:3]))
+        if numbers[2] + self._heights_at_start.min() <= self.vehicle.half_height:
+            raise ValueError(f"start's position {numbers[:3]} is from the target, and puts the drone in the ground")
         return numbers
 
-    def expert(self) -> Policy:
-        return self.policy_from(fly)
+    def controller(self) -> Pilot:
+        return Pilot(self)
 
     def view(self, width: int, height: int) -> View:
         from rl_envs.worlds.tracker.view import TrackerView

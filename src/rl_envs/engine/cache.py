@@ -1,0 +1,63 @@
+"""Keeps machine code in the folder that Numba would use. A file that is missing or damaged is compiled again."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import os
+import pickle
+import sys
+import uuid
+from pathlib import Path
+from typing import Any
+
+import llvmlite
+import numba
+import numpy as np
+from numba.core import serialize
+from numba.core.caching import CompileResultCacheImpl, NullCache
+
+_VERSIONS = (sys.version, numba.__version__, llvmlite.__version__, np.__version__)
+_CHECKSUM_BYTES = 32
+
+
+def cache_for(function: Any, digest: str) -> NullCache:
+    try:
+        return _Cache(function, digest)
+    except (RuntimeError, OSError, ValueError):  # There is nowhere to write, so each process compiles.
+        return NullCache()
+
+
+class _Cache(NullCache):
+    """One file for each digest, which starts with a checksum of the rest."""
+
+    def __init__(self, function: Any, digest: str) -> None:
+        self._codec = CompileResultCacheImpl(function)
+        self._folder = Path(self._codec.locator.get_cache_path())
+        self._name, self._digest = function.__name__, digest
+
+    def _path(self, codegen: Any) -> Path:
+        key = hashlib.sha256(repr((self._digest, _VERSIONS, codegen.magic_tuple())).encode())
+        return self._folder / f"{self._name}-{key.hexdigest()[:32]}.nbc"
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            stored = self._path(context.codegen()).read_bytes()
+        except OSError:
+            return None
+        checksum, code = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
+        return self._codec.rebuild(context, pickle.loads(code)) if hashlib.sha256(code).digest() == checksum else None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        if compiled.library.has_dynamic_globals:  # It holds addresses that only this process can use.
+            return
+        code, path = serialize.dumps(self._codec.reduce(compiled)), self._path(compiled.codegen)
+        # Another process may be reading, so the file appears whole or not at all.
+        draft = path.with_suffix(f".{uuid.uuid4().hex}")
+        with contextlib.suppress(OSError):
+            try:
+                self._folder.mkdir(parents=True, exist_ok=True)
+                draft.write_bytes(hashlib.sha256(code).digest() + code)
+                os.replace(draft, path)
+            finally:
+                draft.unlink(missing_ok=True)

@@ -1,0 +1,175 @@
+"""Follows all that a function captures: its helpers, their helpers, and the constants that any of them reads.
+
+Numba freezes a global into a helper's machine code the first time that it compiles the helper, and never looks again.
+So we name machine code by a `digest` of what is captured now, and compile it from a `fresh_copy`.
+"""
+
+from __future__ import annotations
+
+import collections
+import functools
+import hashlib
+from collections.abc import Iterator, Mapping
+from types import CellType, CodeType, FunctionType, ModuleType
+from typing import Any
+
+import numba
+import numpy as np
+from numba.core.typing.templates import builtin_registry
+from numba.extending import is_jitted, overload, register_jitable
+from numba.np.ufunc.dufunc import DUFunc
+
+from rl_envs.engine.layout import describe
+
+_LIBRARIES = ("cmath", "llvmlite", "math", "numba", "numpy", "operator", "random")  # Numba knows these by itself.
+
+# By the original's identity and digest, so that kernels share the helpers that they have in common.
+_copies: dict[tuple[int, str], tuple[Any, Any]] = {}
+
+
+def digest(function: Any) -> str:
+    """Changes whenever the code or a constant that `function` can reach does."""
+    return _Walk().digest(function)
+
+
+def fresh_copy(function: Any) -> Any:
+    """The same function, with copies of its helpers that were never compiled with other constants."""
+    walk = _Walk()
+    copy = walk.copy(function)
+    _copies.update(walk.copies)
+    return copy
+
+
+@functools.cache
+def _names(code: CodeType) -> tuple[str, ...]:
+    """The globals and attributes that a function's code mentions, inner functions included."""
+    inner = [name for const in code.co_consts if isinstance(const, CodeType) for name in _names(const)]
+    return tuple(dict.fromkeys([*code.co_names, *inner]))
+
+
+def _mentioned(scope: Mapping[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
+    return {name: scope[name] for name in names if name in scope}
+
+
+def _is_library(module_name: str | None) -> bool:
+    return (module_name or "").partition(".")[0] in _LIBRARIES
+
+
+class _Walk:
+    def __init__(self) -> None:
+        self.copies: dict[tuple[int, str], tuple[Any, Any]] = {}
+
+    @functools.cached_property
+    def _templates(self) -> dict[int, list[Any]]:
+        """What Numba has been told about each function, by `register_jitable` or `overload`."""
+        templates: dict[int, list[Any]] = collections.defaultdict(list)
+        for function, kind in builtin_registry.globals:
+            templates[id(function)] += getattr(kind, "templates", ())
+        return templates
+
+    def _overloads(self, function: Any) -> list[Any]:
+        return [] if hasattr(function, "jit_options") else self._templates[id(function)]
+
+    def _is_helper(self, value: Any) -> bool:
+        """Whether Numba would compile this from Python code that can change."""
+        return (
+            isinstance(value, FunctionType)
+            and not _is_library(value.__module__)
+            and all(hasattr(template, "_overload_func") for template in self._overloads(value))
+        )
+
+    def digest(self, value: Any) -> str:
+        return hashlib.sha256("\n".join(self._ingredients(value, (), {})).encode()).hexdigest()
+
+    def _ingredients(self, value: Any, names: tuple[str, ...], seen: dict[Any, int]) -> Iterator[str]:
+        """`names` are those mentioned by the function that captures `value`; they say which of a module's are used."""
+        parts: Any = ()
+        identity = (id(value), names if isinstance(value, ModuleType) else ())
+        if identity in seen:
+            yield f"again {seen[identity]}"
+        elif isinstance(value, ModuleType) and not _is_library(value.__name__):
+            seen[identity] = len(seen)
+            parts = _mentioned(vars(value), names).items()
+        elif self._is_helper(value):
+            seen[identity] = len(seen)
+            names = _names(value.__code__)
+            yield f"{value.__qualname__}{getattr(value, 'jit_options', '')}"
+            parts = [value.__code__, value.__defaults__, *_mentioned(value.__globals__, names).items()]
+            parts += [cell.cell_contents for cell in value.__closure__ or ()]
+            for template in self._overloads(value):
+                parts += [str(template._jit_options), template._overload_func.__code__]
+                parts += [template._overload_func] * self._is_helper(template._overload_func)
+        elif is_jitted(value) or isinstance(value, DUFunc):
+            function, decorator = _unwrapped(value)
+            yield f"{decorator.func.__name__}{decorator.args}{decorator.keywords}"
+            parts = [function]
+        elif isinstance(value, CodeType):
+            yield f"{value.co_code.hex()}{value.co_names}{value.co_varnames}"
+            parts = value.co_consts
+        elif isinstance(value, tuple):
+            yield f"{len(value)}{getattr(value, '_fields', '')}"
+            parts = value
+        else:
+            yield _constant(value)
+        for part in parts:
+            yield from self._ingredients(part, names, seen)
+
+    def copy(self, value: Any, names: tuple[str, ...] = (), within: tuple[ModuleType, ...] = ()) -> Any:
+        if isinstance(value, ModuleType) and not _is_library(value.__name__) and value not in within:
+            module = ModuleType(value.__name__)
+            for name, member in _mentioned(vars(value), names).items():
+                setattr(module, name, self.copy(member, names, (*within, value)))
+            return module
+        if type(value) is tuple:
+            return tuple(self.copy(item, names) for item in value)
+        if not (self._is_helper(value) or is_jitted(value) or isinstance(value, DUFunc)):
+            return value
+        key = (id(value), self.digest(value))
+        if known := self.copies.get(key) or _copies.get(key):
+            return known[1]
+        if isinstance(value, FunctionType):
+            return self._copy_function(value, key)
+        function, decorator = _unwrapped(value)
+        self.copies[key] = value, decorator()(self.copy(function))
+        return self.copies[key][1]
+
+    def _copy_function(self, function: Any, key: tuple[int, str]) -> Any:
+        names, scope = _names(function.__code__), dict(function.__globals__)
+        cells = tuple(CellType() for _ in function.__closure__ or ())
+        copy = FunctionType(function.__code__, scope, function.__name__, function.__defaults__, cells)
+        # The name becomes a symbol in the machine code, and must not be mistaken for one loaded from the cache.
+        copy.__qualname__ = f"{function.__name__}_{key[1][:12]}"
+        self.copies[key] = function, copy  # Before its helpers, which may call it back.
+        scope |= {name: self.copy(value, names) for name, value in _mentioned(scope, names).items()}
+        for cell, original in zip(cells, function.__closure__ or (), strict=True):
+            cell.cell_contents = self.copy(original.cell_contents, names)
+        if hasattr(function, "jit_options"):
+            register_jitable(**function.jit_options)(copy)
+        for template in self._overloads(function):
+            if self._is_helper(template._overload_func):
+                overload(copy, template._jit_options, template._strict)(self.copy(template._overload_func))
+            else:  # Numba's own, so it came from `register_jitable`.
+                register_jitable(**template._jit_options)(copy)
+        return copy
+
+
+def _unwrapped(helper: Any) -> tuple[Any, functools.partial[Any]]:
+    """The Python function inside an `njit` or `vectorize` helper, and the call that made its decorator."""
+    if isinstance(helper, DUFunc):
+        inner = helper._dispatcher
+        signatures = [[done.signature for done in inner.overloads.values()]] if helper._frozen else []
+        return inner.py_func, functools.partial(numba.vectorize, *signatures, **inner.targetoptions)
+    signatures = [] if helper._can_compile else [helper.nopython_signatures]
+    return helper.py_func, functools.partial(numba.jit, *signatures, locals=helper.locals, **helper.targetoptions)
+
+
+def _constant(value: Any) -> str:
+    if isinstance(value, np.ndarray):
+        return f"{value.dtype}{value.shape}{hashlib.sha256(value.tobytes()).hexdigest()}"
+    if isinstance(value, frozenset):
+        return str(sorted(map(repr, value)))
+    if isinstance(value, type):  # A named tuple's fields, or an enum's members.
+        return f"{describe(value)}{getattr(value, '_field_defaults', '')}{getattr(value, '__members__', '')}"
+    if isinstance(value, FunctionType | ModuleType):
+        return f"{getattr(value, '__module__', '')}.{value.__name__}"
+    return repr(value)
