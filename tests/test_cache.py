@@ -14,7 +14,7 @@ import rl_envs
 PUCK = (Path(__file__).parent.parent / "examples/own_world.py").read_text("utf-8")
 STEP_PUCK = """
 import gymnasium, own_world
-from rl_envs.engine import jit
+from rl_envs.compiler import jit
 env = gymnasium.make("Puck-v0"); env.reset(options={"start": 1})
 print(env.step([0])[1], all(dispatcher.stats.cache_hits for dispatcher in jit._dispatchers.values()))
 """

@@ -1,7 +1,6 @@
 """The cliff, the reward grid, the maze and cart-pole against Gymnasium and the lectures."""
 
 import collections
-import math
 
 import gymnasium
 import numpy as np
@@ -9,7 +8,6 @@ import pytest
 from scipy.ndimage import label
 
 import rl_envs
-from rl_envs.engine.maths import sin_cos
 
 LEFT, UP, RIGHT, DOWN = range(4)  # The maze's actions.
 
@@ -171,8 +169,3 @@ def test_cart_pole_starts_and_continuous_force():
     assert half.reset(seed=0)[0].tolist() == smooth.reset(seed=0)[0].tolist()
     assert half.step(0)[0].tolist() == smooth.step([-0.5])[0].tolist()
     assert best_return("CartPole") == best_return("CartPole", continuous=True) == 500
-
-
-def test_our_sine_and_cosine():
-    for angle in np.linspace(-20, 20, 4001).tolist():
-        assert sin_cos(angle) == pytest.approx((math.sin(angle), math.cos(angle)), abs=4e-15, rel=0)

@@ -7,8 +7,8 @@ from conftest import AVAILABLE
 from variants import VARIANTS
 
 import rl_envs
-from rl_envs.engine.options import Number
 from rl_envs.experts import NoExpert
+from rl_envs.spec.checks import Number
 from rl_envs.testing import CHECKS
 from rl_envs.testing.tools import assert_same, random_actions
 
@@ -55,7 +55,7 @@ def test_options_reach_async_workers(id, options):
 
 
 @pytest.mark.parametrize("name", ["CartPole", "SonarRobot", "QuadrotorFast", "DroneOrbitFast"])
-def test_lanes_episodes_and_unseeded_envs_start_differently(name):
+def test_envs_episodes_and_unseeded_envs_start_differently(name):
     env, other = (gymnasium.make_vec(f"rl_envs/{name}-v0", 50) for _ in range(2))
     starts = np.vstack(
         [other.reset()[0], env.reset()[0], env.reset(seed=0)[0], env.reset()[0], env.reset(seed=2**80)[0]]
@@ -73,7 +73,9 @@ def test_an_assigned_generator_seeds_the_world():
 
 
 def test_a_snapshot_fits_only_its_own_world():
-    envs = [gymnasium.make(*case.values[:1], **case.values[1]).unwrapped for case in CASES if "Fast" not in case.id]
+    ids = [entry.id for entry in AVAILABLE if "Fast" not in entry.id]
+    envs = [gymnasium.make(id).unwrapped for id in ids]
+    envs += [gymnasium.make("rl_envs/Cliff-v0", shape=(3, 5)).unwrapped, gymnasium.make_vec("rl_envs/Cliff-v0", 2)]
     for env in envs:
         env.reset(seed=0)
     for env in envs:
@@ -94,7 +96,7 @@ def test_the_state_has_names_and_cannot_be_bent():
 
 
 def test_a_batch_too_large_for_memory_is_refused_with_its_size():
-    with pytest.raises(MemoryError, match=r"10,000,000,000,000 lanes needs [\d,.]+ GB"):
+    with pytest.raises(MemoryError, match=r"10,000,000,000,000 envs needs [\d,.]+ GB"):
         gymnasium.make_vec("rl_envs/CartPole-v0", 10**13)
 
 

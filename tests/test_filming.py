@@ -14,13 +14,13 @@ from rl_envs.worlds.filming.shots import NAMES
 ORBIT, SHOT = "rl_envs/DroneOrbitFast-v0", "rl_envs/DroneShotFast-v0"
 
 
-def flight(id, lanes=1, steps=400, change=None, **options):
-    """Each info field, the reward and the wanted point, by step and lane."""
-    env = gymnasium.make_vec(id, lanes, max_episode_steps=None, **options)
+def flight(id, envs=1, steps=400, change=None, **options):
+    """Each info field, the reward and the wanted point, by step and env."""
+    env = gymnasium.make_vec(id, envs, max_episode_steps=None, **options)
     observations, info = env.reset(seed=0)
     expert, rows, alive = (
         rl_envs.expert(env),
-        [info | {"reward": np.zeros(lanes), "alive": np.ones(lanes, bool)}],
+        [info | {"reward": np.zeros(envs), "alive": np.ones(envs, bool)}],
         True,
     )
     for _ in range(steps):

@@ -57,7 +57,7 @@ def test_the_adapter_equals_dummy_vec_env(id):
         assert_same(ours.reset_infos, theirs.reset_infos, "reset_infos")
 
 
-def test_each_lane_takes_its_own_reset_options():
+def test_each_env_takes_its_own_reset_options():
     from rl_envs.sb3 import make_vec_env
 
     env = make_vec_env("Cliff-v0", 3)

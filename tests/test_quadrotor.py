@@ -216,11 +216,11 @@ def test_starts_noise_gusts_and_randomising_have_their_spread():
     noise = batch(sensor_noise=0.1)[1] - batch()[1]
     np.testing.assert_allclose(np.cov(noise[:, [0, 1, 2, 12, 13, 17, 18]].T), np.diag([0.01] * 6 + [0]), atol=1e-3)
     env, _ = batch(gusts=2.0, randomize=0.1, control="velocity")
-    first = np.array([s.gust for s in env.state])
+    first = env.state.gust
     fly(env, np.zeros((4000, 4)), 20)
-    later, masses = (np.array([getattr(s, name) for s in env.state]) for name in ("gust", "lightness"))
+    later, masses = env.state.gust, env.drawn_options["vehicle"]["mass"] / MASS
     assert (later.std(), np.mean(first * later) / 4) == pytest.approx((2, np.exp(-1)), abs=0.06)
-    assert (1 / masses.max(), 1 / masses.min()) == pytest.approx((0.9, 1.1), abs=0.002)
+    assert (masses.min(), masses.max()) == pytest.approx((0.9, 1.1), abs=0.002)
 
 
 def test_control_modes_do_what_they_say():

@@ -22,7 +22,7 @@ ROOT = Path(__file__).parent.parent
 def assert_it_is_made_again(env, make):
     again, actions = make(EnvSpec.from_json(env.spec.to_json())), random_actions(env, 1)
     assert_same(*([each.reset(seed=0), *map(each.step, actions)] for each in (env, again)), "made from its JSON")
-    assert env.unwrapped.get_state() == again.unwrapped.get_state()
+    assert len({each.unwrapped.get_state().origin.fingerprint for each in (env, again)}) == 1
 
 
 @pytest.mark.parametrize(
@@ -58,7 +58,10 @@ def test_a_spec_stored_by_the_first_release_makes_its_env(stored):
     if stored["id"] not in [entry.id for entry in AVAILABLE]:
         pytest.skip("needs PyBullet")
     spec, make = EnvSpec.from_json(stored["spec"]), getattr(gymnasium, stored["make"])
-    np.testing.assert_allclose(np.ravel(make(spec).reset(seed=1)[0])[:6], stored["first observation"], atol=1e-5)
+    env = make(spec)
+    assert spec.kwargs.items() <= json.loads(env.spec.to_json())["kwargs"].items()
+    if stored["first observation"]:  # It is left out where `randomize`, whose draws have changed since, moved it.
+        np.testing.assert_allclose(np.ravel(env.reset(seed=1)[0])[:6], stored["first observation"], atol=1e-5)
 
 
 def test_a_list_of_seeds_seeds_the_batchs_generator():

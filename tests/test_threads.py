@@ -39,14 +39,14 @@ def test_no_helper_is_still_writing_after_an_interrupted_wait():
         env.reset(seed=0)
         simulation, log = env._simulation, []
         run = simulation.run
-        def slow_run(batch, job, first, end):
+        def slow_run(record, job, first, end):
             if threading.current_thread() is threading.main_thread():
                 time.sleep(0.05)
             elif not log:
                 log.append("helper began"); time.sleep(0.2)
                 signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
                 time.sleep(0.4); log.append("helper ended")
-            return run(batch, job, first, end)
+            return run(record, job, first, end)
         simulation.run = slow_run
         try: env.step(np.zeros(128, int))
         except KeyboardInterrupt: env.reset(); print(*log)

@@ -2,7 +2,7 @@
 
 from hypothesis import strategies as st
 
-from rl_envs.engine.options import Number, OneOf, flag
+from rl_envs.spec.checks import Number, OneOf, flag
 
 ROUGH = {"wind": (2, 1, 0), "gusts": 0.7, "motor_lag": 0.03, "sensor_noise": 0.02, "randomize": True}
 BOX = [{"box": (1, 1, 0.2), "position": (0, 0, 3.2)}, {"sphere": 0.5, "position": (5, 0, 4)}]

@@ -1,16 +1,57 @@
-"""All that a world of your own is written with."""
+"""All that a world is written with. The built-in worlds use nothing else of the engine's."""
 
-from rl_envs.engine.chance import choice, normals, uniform
-from rl_envs.engine.jit import rule
-from rl_envs.engine.layout import Bytes, FloatRows, Floats, Ints, derived
-from rl_envs.engine.maths import clip, sin_cos, wrap_angle
-from rl_envs.engine.options import POSITIVE, PROBABILITY, Number, OneOf, Several, option
-from rl_envs.engine.state import Episode
-from rl_envs.engine.vectors import Vec3
-from rl_envs.engine.world import Column, Rules, When, World
+from rl_envs.compiler.errors import nearest
+from rl_envs.compiler.instructions import larger, smaller, unsigned
+from rl_envs.compiler.intrinsics import item_reader, row_reader
+from rl_envs.compiler.jit import compiled, rule
+from rl_envs.compiler.layout import Bits, ByteRows, Bytes, Flags, FloatRows, Floats, IntRows, Ints, Singles
+from rl_envs.maths.camera import gimbal_axes, on_film
+from rl_envs.maths.chance import choice, draw_stream, next_fraction, normals, scramble, uniform
+from rl_envs.maths.rotations import (
+    Axes,
+    Quaternion,
+    axes_of,
+    from_rpy,
+    normalised,
+    spun,
+    to_local,
+    to_world,
+    transposed,
+)
+from rl_envs.maths.scalars import add_exactly, clip, given_or, indices, wrap_angle
+from rl_envs.maths.series import atan2, exp, log, sin_cos
+from rl_envs.maths.vec3 import ZERO, Vec3, cross, dot, length, shortened, times, turned, vector_at
+from rl_envs.spec.checks import (
+    ANY,
+    NOT_NEGATIVE,
+    POSITIVE,
+    PROBABILITY,
+    Check,
+    Number,
+    OneOf,
+    Several,
+    as_given,
+    flag,
+    refuse_unknown_keys,
+    rows_of,
+    vector,
+)
+from rl_envs.spec.model import Model, Outcome, sampler, tabulator
+from rl_envs.spec.observations import Column
+from rl_envs.spec.options import Options, derived, option
+from rl_envs.spec.state import Episode, Many
+from rl_envs.spec.tables import read_table, whole_number_key
+from rl_envs.spec.world import Physics, Policy, Rule, Rules, StatePolicy, View, When, World, keys_for
+from rl_envs.trial import tried
 
 __all__ = [
-    "POSITIVE", "PROBABILITY", "Bytes", "Column", "Episode", "FloatRows", "Floats", "Ints", "Number", "OneOf",
-    "Rules", "Several", "Vec3", "When", "World", "choice", "clip", "derived", "normals", "option", "rule",
-    "sin_cos", "uniform", "wrap_angle",
+    "ANY", "NOT_NEGATIVE", "POSITIVE", "PROBABILITY", "ZERO", "Axes", "Bits", "ByteRows", "Bytes", "Check", "Column",
+    "Episode", "Flags", "FloatRows", "Floats", "IntRows", "Ints", "Many", "Model", "Number", "OneOf", "Options",
+    "Outcome", "Physics", "Policy", "Quaternion", "Rule", "Rules", "Several", "Singles", "StatePolicy", "Vec3", "View",
+    "When", "World", "add_exactly", "as_given", "atan2", "axes_of", "choice", "clip", "compiled", "cross", "derived",
+    "dot", "draw_stream", "exp", "flag", "from_rpy", "gimbal_axes", "given_or", "indices", "item_reader", "keys_for",
+    "larger", "length", "log", "nearest", "next_fraction", "normalised", "normals", "on_film", "option", "read_table",
+    "refuse_unknown_keys", "row_reader", "rows_of", "rule", "sampler", "scramble", "shortened", "sin_cos", "smaller",
+    "spun", "tabulator", "times", "to_local", "to_world", "transposed", "tried", "turned", "uniform", "unsigned",
+    "vector", "vector_at", "whole_number_key", "wrap_angle",
 ]  # fmt: skip

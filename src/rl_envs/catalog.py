@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import importlib.util
 import multiprocessing
+import pkgutil
 import sys
 from typing import TYPE_CHECKING, NamedTuple
 
 import gymnasium
 
 if TYPE_CHECKING:
-    from rl_envs.engine.world import World
+    from rl_envs.spec.world import World
 
 
 class Entry(NamedTuple):
@@ -69,6 +70,12 @@ class WorldName(str):
         if self.cls.__module__ == "__main__" and multiprocessing.parent_process():
             setattr(sys.modules["__main__"], self.cls.__name__, self.cls)
         return self.cls
+
+
+def world_class(name: str | type[World]) -> type[World]:
+    if isinstance(name, WorldName):
+        return name.resolve()
+    return pkgutil.resolve_name(name) if isinstance(name, str) else name
 
 
 def register(

@@ -6,12 +6,15 @@ from typing import TYPE_CHECKING, Any
 
 import gymnasium
 import numpy as np
-from gymnasium.vector import VectorEnv
+from gymnasium.vector import AsyncVectorEnv, SyncVectorEnv, VectorEnv
 
 if TYPE_CHECKING:
-    from rl_envs.engine.world import World
+    from rl_envs.spec.settings import Settings
+    from rl_envs.spec.world import World
 
 AnyEnv = gymnasium.Env[Any, Any] | VectorEnv
+
+_MOST_EXPERTS = 64  # For a batch whose envs differ. With more kinds of env, one expert knows the middle of them.
 
 
 class NoExpert(ValueError):
@@ -21,47 +24,73 @@ class NoExpert(ValueError):
 def attribute_of_each(env: AnyEnv, name: str) -> tuple[Any, ...]:
     """From each env inside one of Gymnasium's vector envs, or from our one env or batch. Empty if there is none."""
     base = env.unwrapped
-    if not hasattr(base, "get_attr") or not hasattr(base, "call"):
+    if not isinstance(base, SyncVectorEnv | AsyncVectorEnv):
         return (getattr(base, name),) if hasattr(base, name) else ()
     # Asking a worker process for what it lacks would end it.
     return tuple(base.get_attr(name)) if all(base.call("has_wrapper_attr", name)) else ()
 
 
-def world_of(env: AnyEnv) -> World | None:
-    """None for an env from another library."""
-    return attribute_of_each(env, "world")[0] if attribute_of_each(env, "action_names") else None
+def settings_of(env: AnyEnv) -> tuple[Settings, ...]:
+    """One for all the envs, or one for each if they differ. There are none for an env from another library."""
+    each = attribute_of_each(env, "settings") if attribute_of_each(env, "action_names") else ()
+    return each[:1] if all(settings.given == each[0].given for settings in each) else each
 
 
 def expert(env: AnyEnv) -> Expert:
-    """A policy for this env and its options, from one of the world's own observations or a batch of them.
+    """A policy for this env's options as they are now, from one of its own observations or a batch of them.
 
     It is optimal for gamma 0.99 where the optimum can be computed, and a good controller elsewhere.
     """
-    if (world := world_of(env)) is None:
+    if not settings_of(env):
         raise TypeError(f"{env} is not one of rl_envs' worlds")
-    return Expert(world, env)
+    return Expert(env)
+
+
+def _kinds_of_env(each: tuple[Settings, ...]) -> list[tuple[World, Any]]:
+    """Each distinct world, and which of the envs have it."""
+    if len(each) > 1:
+        return [(settings.world, [env]) for env, settings in enumerate(each)]
+    (settings,) = each
+    if lists := [spread.rows for spread in settings.spreads.values() if not spread.is_drawn]:
+        _, firsts, kinds = np.unique(np.hstack(lists), return_index=True, return_inverse=True, axis=0)
+        if len(firsts) <= _MOST_EXPERTS:
+            return [(settings.at(settings.of_env(env)), np.flatnonzero(kinds == k)) for k, env in enumerate(firsts)]
+    return [(settings.world, slice(None))]
 
 
 class Expert:
-    def __init__(self, world: World, env: AnyEnv) -> None:
-        self._world, self._env, self._act = world, env, world.expert()
-        self._space = world.observation_space()
+    def __init__(self, env: AnyEnv) -> None:
+        each = settings_of(env)
+        self._env, self._world, self._observation = env, each[0].world, each[0].structure[1]
+        self._policies: list[tuple[Any, Any]] = [(world.expert(), envs) for world, envs in _kinds_of_env(each)]
+        self._reads_the_state = not callable(self._policies[0][0])
 
     def __call__(self, observation: Any) -> Any:
-        observations, shape = np.asarray(observation), self._space.shape
-        single = observations.shape == shape
-        if not single and observations.shape[1:] != shape:
-            raise ValueError(f"the expert takes observations of shape {shape}, got {observations.shape}")
-        observations = observations[None] if single else observations
-        if callable(self._act):
-            actions = self._act(observations)
-        else:
-            states = attribute_of_each(self._env, "state")
-            actions = self._act.act(observations, states[0] if isinstance(states[0], tuple) else states)
+        parts, shape = self._observation.taken_apart(observation), self._observation.parts[0].shape
+        parts = [np.asarray(part) for part in parts]
+        single = parts[0].shape == shape
+        if not single and parts[0].shape[1:] != shape:
+            raise ValueError(f"the expert takes observations of shape {shape}, got {parts[0].shape}")
+        actions = self._act([part[None] for part in parts] if single else parts)
         return actions if not single else actions[0] if actions.ndim > 1 else int(actions[0])
+
+    def _act(self, parts: list[Any]) -> Any:
+        if len(self._policies) == 1:
+            return self._ask(*self._policies[0], parts)
+        order = np.concatenate([envs for _, envs in self._policies])
+        if len(order) != len(parts[0]):
+            raise ValueError(f"these {len(order)} envs differ, so their expert needs an observation from each")
+        return np.concatenate([self._ask(policy, envs, parts) for policy, envs in self._policies])[order.argsort()]
+
+    def _ask(self, policy: Any, envs: Any, parts: list[Any]) -> Any:
+        observations = self._observation.arranged([part[envs] for part in parts])
+        if not self._reads_the_state:
+            return np.asarray(policy(observations))
+        states = attribute_of_each(self._env, "state")
+        states = states[0] if hasattr(states[0], "__len__") else states
+        return policy.act(observations, [states[env] for env in np.arange(len(states))[envs]])
 
     def playing(self, env: AnyEnv) -> Expert:
         """The same expert, but one that reads the state now reads that of `env`."""
-        if callable(self._act) or env is self._env or (world := world_of(env)) is None:
-            return self
-        return Expert(world, env) if type(world) is type(self._world) else self
+        others = settings_of(env) if self._reads_the_state and env is not self._env else ()
+        return Expert(env) if others and type(others[0].world) is type(self._world) else self

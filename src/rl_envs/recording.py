@@ -12,8 +12,8 @@ import gymnasium
 import imageio.v3 as imageio
 import numpy as np
 
-from rl_envs.engine.options import POSITIVE
 from rl_envs.policies import as_function
+from rl_envs.spec.checks import POSITIVE
 
 Env = gymnasium.Env[Any, Any]
 

@@ -16,7 +16,8 @@ from stable_baselines3.common.monitor import Monitor, ResultsWriter
 from stable_baselines3.common.vec_env import VecEnv
 
 from rl_envs.catalog import full_id
-from rl_envs.engine.vector import VectorEnv
+from rl_envs.engine.vector import VectorEnv, for_each_env
+from rl_envs.spec.checks import refuse_unknown_keys
 
 Indices = int | Iterable[int] | None
 
@@ -56,18 +57,18 @@ def make_vec_env(
     return env
 
 
-def _by_lane(info: dict[str, Any], lanes: Any, count: int) -> list[dict[str, Any]]:
-    """A dict for each of `count` lanes, from a dict of arrays."""
+def _by_env(info: dict[str, Any], envs: Any, count: int) -> list[dict[str, Any]]:
+    """A dict for each of `count` envs, from a dict of arrays."""
     dicts: list[dict[str, Any]] = [{} for _ in range(count)]
     for key, values in info.items():
         if key.startswith(("_", "final_")) or key == "episode":  # We report episodes ourselves, as `Monitor` does.
             continue
         if isinstance(values, dict):
-            each = _by_lane(values, lanes, count)
+            each = _by_env(values, envs, count)
         else:
-            each = values[lanes] if values.ndim > 1 else values[lanes].tolist()
-        for lane_info, value in zip(dicts, each, strict=True):
-            lane_info[key] = value
+            each = values[envs] if values.ndim > 1 else values[envs].tolist()
+        for env_info, value in zip(dicts, each, strict=True):
+            env_info[key] = value
     return dicts
 
 
@@ -88,23 +89,20 @@ class BatchVecEnv(VecEnv):
 
     def reset(self) -> NDArray[Any]:
         self._seeds: list[Any]
-        observations, info = self.batch.reset(seed=self._seeds) if not any(self._options) else self._reset_each()
-        self.reset_infos = _by_lane(info, slice(None), self.num_envs)
+        observations, info = self.batch.reset(seed=self._seeds, options=self._reset_options_of_all())
+        self.reset_infos = _by_env(info, slice(None), self.num_envs)
         self._reset_seeds()
         self._reset_options()
         self._returns[:] = self._lengths[:] = 0
         return observations
 
-    def _reset_each(self) -> tuple[Any, dict[str, Any]]:
-        """With each lane's own options, from `set_options`."""
-        if not self._base.started:
-            self.batch.reset()
-        lanes, merged = np.arange(self.num_envs), {}  # type: ignore[var-annotated]
-        for lane, options in enumerate(self._options):
-            observations, info = self.batch.reset(seed=self._seeds, options={**options, "reset_mask": lanes == lane})
-            for key, values in info.items():
-                merged.setdefault(key, values)[lane] = values[lane]
-        return observations, merged
+    def _reset_options_of_all(self) -> dict[str, Any] | None:
+        """From each env's own, which `set_options` gave."""
+        if not any(self._options):
+            return None
+        for options in self._options:
+            refuse_unknown_keys("reset's options", options, ("start",))
+        return {"start": {"each": [options.get("start") for options in self._options]}}
 
     def step_async(self, actions: NDArray[Any]) -> None:
         self._actions = actions
@@ -114,29 +112,29 @@ class BatchVecEnv(VecEnv):
         self._returns += rewards
         self._lengths += 1
         dones = terminated | truncated
-        infos = _by_lane(info, slice(None), self.num_envs)
-        for lane_info in infos:
-            lane_info["TimeLimit.truncated"] = False
+        infos = _by_env(info, slice(None), self.num_envs)
+        for env_info in infos:
+            env_info["TimeLimit.truncated"] = False
         if "final_obs" in info:
-            lanes, now = np.flatnonzero(dones), round(time.time() - self._began, 6)
-            endings = _by_lane(info["final_info"], lanes, len(lanes)), _by_lane(info, lanes, len(lanes))
-            for lane, last, first in zip(lanes.tolist(), *endings, strict=True):
+            envs, now = np.flatnonzero(dones), round(time.time() - self._began, 6)
+            endings = _by_env(info["final_info"], envs, len(envs)), _by_env(info, envs, len(envs))
+            for env, last, first in zip(envs.tolist(), *endings, strict=True):
                 last["episode"] = {
-                    "r": round(self._returns.item(lane), 6),
-                    "l": self._lengths.item(lane),
+                    "r": round(self._returns.item(env), 6),
+                    "l": self._lengths.item(env),
                     "t": now,
                 }
                 if self._log:
                     self._log.write_row(last["episode"])
-                last["TimeLimit.truncated"] = not terminated.item(lane)
-                last["terminal_observation"] = info["final_obs"][lane]
-                infos[lane], self.reset_infos[lane] = last, first
-            self._returns[lanes] = self._lengths[lanes] = 0
+                last["TimeLimit.truncated"] = not terminated.item(env)
+                last["terminal_observation"] = info["final_obs"][env]
+                infos[env], self.reset_infos[env] = last, first
+            self._returns[envs] = self._lengths[envs] = 0
         return observations, rewards.astype(np.float32), dones, infos
 
     def get_images(self) -> Sequence[Any]:
         if self._base.render_mode is None:  # Only now, because a batch that can be drawn records its trails.
-            self._base.start_drawing()
+            self._base.render_mode = "rgb_array"
         return self.batch.render() or [None] * self.num_envs
 
     def close(self) -> None:
@@ -145,23 +143,37 @@ class BatchVecEnv(VecEnv):
             self._log.close()
 
     def get_attr(self, attr_name: str, indices: Indices = None) -> list[Any]:
-        """The lanes share their attributes, except for `state`."""
-        own = {"observation_space": "single_observation_space", "action_space": "single_action_space"}
-        holder, name = self.batch, own.get(attr_name, attr_name)
-        while holder is not self._base and not hasattr(holder, name):
+        holder = self.batch
+        while holder is not self._base and attr_name not in vars(holder):
             holder = holder.env
-        value = getattr(holder, name)
-        value = value or "rgb_array" if attr_name == "render_mode" else value
-        return [value[lane] if attr_name == "state" else value for lane in self._get_indices(indices)]
+        if attr_name == "render_mode":
+            values = [self._base.render_mode or "rgb_array"] * self.num_envs
+        else:
+            values = (
+                list(holder.get_attr(attr_name))
+                if holder is self._base
+                else [getattr(holder, attr_name)] * self.num_envs
+            )
+        return [values[env] for env in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: Indices = None) -> None:
-        raise AttributeError(f"cannot set {attr_name!r}: a batch's options are fixed when it is made")
+        self._base.set_attr(attr_name, self._with(attr_name, value, indices))
+
+    def _with(self, name: str, value: Any, indices: Indices) -> list[Any]:
+        """Each env's value, once those at `indices` have this one."""
+        values = [value] * self.num_envs if indices is None else self.get_attr(name)
+        for env in self._get_indices(indices):
+            values[env] = value
+        return values
 
     def env_method(self, method_name: str, *args: Any, indices: Indices = None, **kwargs: Any) -> list[Any]:
+        if method_name == "set_options" and not args:
+            self._base.set_options(**{k: for_each_env(k, self._with(k, v, indices)) for k, v in kwargs.items()})
+            return [None for _ in self._get_indices(indices)]
         if method_name != "render":
-            raise AttributeError(f"lanes have no method {method_name!r} of their own; use this env's `batch`")
+            raise AttributeError(f"the envs have no method {method_name!r} of their own; use this env's `batch`")
         frames = self.get_images()
-        return [frames[lane] for lane in self._get_indices(indices)]
+        return [frames[env] for env in self._get_indices(indices)]
 
     def env_is_wrapped(self, wrapper_class: type, indices: Indices = None) -> list[bool]:
         """Says yes to `Monitor`, whose statistics it gives."""

@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 import math
 import warnings
 from typing import TYPE_CHECKING, Any
 
 import gymnasium
 import numpy as np
-from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector import AutoresetMode, SyncVectorEnv, VectorEnv
 from numpy.typing import NDArray
 
-from rl_envs.experts import AnyEnv, NoExpert, expert, world_of
+from rl_envs.experts import AnyEnv, NoExpert, expert, settings_of
 from rl_envs.policies import as_function
 from rl_envs.step_limits import users_step_limit
 
 if TYPE_CHECKING:
-    from rl_envs.engine.world import Policy, World
+    from rl_envs.spec.settings import Settings
+    from rl_envs.spec.world import Policy
 
 # With no step limit, an episode is taken to be endless after this many steps, or 20 for each state if that is more.
 _ENDLESS = 100_000
@@ -56,8 +58,8 @@ def _play_one(env: gymnasium.Env[Any, Any], policy: Policy, seed: int, limit: fl
     return total, steps, info.get("is_success")
 
 
-def _play_lanes(env: Any, policy: Policy, seed: int, wanted: int, limit: float) -> list[Episode]:
-    """The first episode of the first `wanted` lanes. Taking the first to finish would favour short ones."""
+def _play_batch(env: Any, policy: Policy, seed: int, wanted: int, limit: float) -> list[Episode]:
+    """The first episode of the first `wanted` envs. Taking the first to finish would favour short ones."""
     mode = env.metadata["autoreset_mode"]
     observations, _ = env.reset(seed=seed)
     totals, lengths = np.zeros(env.num_envs), np.zeros(env.num_envs, int)
@@ -83,7 +85,7 @@ def _play(env: AnyEnv, policy: Policy, episodes: int, seed: int, limit: int | No
     played: list[Episode] = []
     while (done := len(played)) < episodes:
         if isinstance(env, VectorEnv):
-            played += _play_lanes(env, policy, seed + done, episodes - done, most)
+            played += _play_batch(env, policy, seed + done, episodes - done, most)
         else:
             played.append(_play_one(env, policy, seed + done, most))
         if limit is None and any(length == most for _, length, _ in played[done:]):
@@ -91,11 +93,20 @@ def _play(env: AnyEnv, policy: Policy, episodes: int, seed: int, limit: int | No
     return played
 
 
-def _expert_mean(world: World, episodes: int, seed: int, limit: int | None) -> float | None:
-    from rl_envs.engine.vector import VectorEnv as Batch  # Here, so that importing rl_envs stays light.
+def _expert_mean(each: tuple[Settings, ...], episodes: int, seed: int, limit: int | None) -> float | None:
+    from rl_envs.engine.env import Env  # Here, so that importing rl_envs stays light.
+    from rl_envs.engine.vector import VectorEnv as Batch
 
-    lanes = min(episodes, max(1, 2**22 // math.prod(world.observation_space().shape or ())))
-    batch = Batch(world, lanes, max_episode_steps=limit)
+    settings = each[0]
+    size = sum(math.prod(part.shape) for part in settings.structure[1].parts)
+    differ = any(not spread.is_drawn for spread in settings.spreads.values())
+    batch: Any = (
+        SyncVectorEnv([functools.partial(Env, own) for own in each])
+        if len(each) > 1
+        else Batch(
+            settings, settings.count if differ else min(episodes, max(1, 2**22 // size)), max_episode_steps=limit
+        )
+    )
     try:
         return float(np.mean([total for total, _, _ in _play(batch, expert(batch), episodes, seed, limit)]))
     except NotImplementedError:
@@ -117,12 +128,12 @@ def evaluate(env: AnyEnv, policy: Any, episodes: int = 100, seed: int = 0) -> Ev
     with users_step_limit(env) as limit:
         played = _play(env, as_function(policy, env, seed), episodes, seed, limit)
     totals, lengths, successes = zip(*played, strict=True)
-    returns, world = np.array(totals), world_of(env)
+    returns, each = np.array(totals), settings_of(env)
     return Evaluation(
         returns=returns,
         mean=float(returns.mean()),
         standard_error=float(returns.std(ddof=1) / math.sqrt(episodes)) if episodes > 1 else math.nan,
         success_rate=None if None in successes else float(np.mean(successes)),
-        expert_mean=None if world is None else _expert_mean(world, episodes, seed, limit),
+        expert_mean=_expert_mean(each, episodes, seed, limit) if each else None,
         lengths=np.array(lengths),
     )

@@ -14,12 +14,13 @@ from rich.table import Table
 
 from rl_envs.catalog import CATALOG
 from rl_envs.cli.choices import find, make, read_settings
+from rl_envs.compiler.errors import RuleError
 
 app = typer.Typer(help="The worlds that RL courses teach with.", add_completion=False, pretty_exceptions_enable=False)
 
 _PLAIN = {"−": "-", "–": "-", "×": "x", "·": ".", "²": "2", "±": "+-", "→": ">", "λ": "r", "ω": "w", "½": "1/2"}
 
-Id = Annotated[str, typer.Argument(help="An id from `rl-envs list`, such as Cliff-v0.")]
+Id = Annotated[str, typer.Argument(help="An id from `rl-envs list`, such as Cliff-v0, or module:Id for your own.")]
 OptionalId = Annotated[str | None, typer.Argument(help="An id, such as Cliff-v0. Without one: all of them.")]
 Settings = Annotated[
     list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="An option of the world. Repeatable.")
@@ -98,7 +99,11 @@ def main() -> None:
         sys.exit(status)
     except Exception as error:
         usage = getattr(error, "format_message", None)  # Typer's own errors.
-        if not (usage or isinstance(error, ValueError | OSError | MemoryError | gymnasium.error.Error)):
+        if not (
+            usage or isinstance(error, ValueError | OSError | MemoryError | NotImplementedError | gymnasium.error.Error)
+        ):
             raise
-        print("rl-envs:", *(usage() if usage else str(error)).split(), file=sys.stderr)
+        text = usage() if usage else str(error)
+        # A mistake in the user's own world keeps its place and its line of code.
+        print("rl-envs:", text if isinstance(error, RuleError) else " ".join(text.split()), file=sys.stderr)
         sys.exit(2)

@@ -11,18 +11,22 @@ from rich.progress import track
 from rich.table import Column, Table
 
 import rl_envs
-from rl_envs.catalog import CATALOG, Entry
-from rl_envs.cli.choices import make
+from rl_envs.catalog import CATALOG
+from rl_envs.cli.choices import Choice, make
 from rl_envs.drawing.window import has_display
 from rl_envs.recording import play_episode, save_gif
 
 TOUR_SECONDS, SECONDS, EPISODES = 5.0, 20.0, 20
 
 
-def _show(entry: Entry, options: dict[str, Any], out: Path | None, seed: int, seconds: float | None) -> bool:
+def _show(entry: Choice, options: dict[str, Any], out: Path | None, seed: int, seconds: float | None) -> bool:
     """Returns whether the user closed the window."""
     with make(entry, options, "rgb_array" if out else "human") as env:
-        policy = rl_envs.expert(env)
+        try:
+            policy: Any = rl_envs.expert(env)
+        except NotImplementedError:
+            env.action_space.seed(seed)
+            policy = lambda _: env.action_space.sample()  # noqa: E731
         if out:
             out.mkdir(parents=True, exist_ok=True)
             save_gif(env, policy, out / f"{entry.name}.gif", seed, seconds or SECONDS)
@@ -32,7 +36,7 @@ def _show(entry: Entry, options: dict[str, Any], out: Path | None, seed: int, se
         return bool(env.unwrapped.window_closed)
 
 
-def _scores(entry: Entry, options: dict[str, Any], seed: int) -> tuple[str, str]:
+def _scores(entry: Choice, options: dict[str, Any], seed: int) -> tuple[str, str]:
     batch = gymnasium.make_vec(entry.id, EPISODES, **options)
     batch.action_space.seed(seed)
     result = rl_envs.evaluate(batch, lambda _: batch.action_space.sample(), EPISODES, seed)
@@ -40,19 +44,22 @@ def _scores(entry: Entry, options: dict[str, Any], seed: int) -> tuple[str, str]
     return f"{result.mean:z.2f}", "none" if result.expert_mean is None else f"{result.expert_mean:z.2f}"
 
 
-def demo(entry: Entry | None, options: dict[str, Any], out: Path | None, seed: int) -> None:
+def demo(entry: Choice | None, options: dict[str, Any], out: Path | None, seed: int) -> None:
     console = Console(markup=False, highlight=False, emoji=False)
     out = out or (None if has_display() else Path("out"))
-    entries = [entry] if entry else [entry for entry in CATALOG if entry.available]
+    is_drawn = entry is None or make(entry, options).unwrapped.world.has_view
+    entries: list[Choice] = [entry] if entry else [entry for entry in CATALOG if entry.available]
     if not entry and len(entries) < len(CATALOG):
         console.print("PyBullet is not installed, so its ids are passed over; their Fast twins are the same tasks.")
     table = Table("id", Column("random return", justify="right"), Column("expert return", justify="right"))
     note = "Running (a world compiles on first use)"
     for each in entries if entry else track(entries, note, console=console):
-        closed = _show(each, options, out, seed, None if entry else TOUR_SECONDS)
+        closed = is_drawn and _show(each, options, out, seed, None if entry else TOUR_SECONDS)
         table.add_row(each.name, *_scores(each, options, seed))
         if closed:
             break
     console.print(table)
-    if out:
+    if not is_drawn:
+        console.print("This world has no view, so there is nothing to watch.")
+    elif out:
         console.print(f"Saved {'a GIF' if entry else 'the GIFs'} in {out.resolve()}", soft_wrap=True)

@@ -10,8 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from rl_envs.catalog import Entry
-from rl_envs.cli.choices import make
+from rl_envs.cli.choices import Choice, make
 from rl_envs.drawing import palette
 from rl_envs.drawing.canvas import Canvas
 from rl_envs.drawing.window import Frame, Window, surface_of
@@ -43,7 +42,7 @@ def _with_footer(frame: Frame, legend: str, status: str) -> Frame:
     return whole
 
 
-def play(entry: Entry, options: dict[str, Any], seed: int | None) -> None:
+def play(entry: Choice, options: dict[str, Any], seed: int | None) -> None:
     with make(entry, options) as plain:
         suited = dict(plain.unwrapped.world.keyboard_options)
     # PyBullet draws in software, and keeps up only at a small size.

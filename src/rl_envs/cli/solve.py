@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from rl_envs.catalog import Entry
-from rl_envs.cli.choices import make
-from rl_envs.engine.layout import Floats
+from rl_envs.cli.choices import Choice, make
+from rl_envs.compiler.layout import Floats
 from rl_envs.recording import save_picture
 from rl_envs.tabular import value_iteration
 
 ARROWS = {"up": "^", "right": ">", "down": "v", "left": "<"}
 _MOST_PRINTED = 2500
+_SAMPLED_STARTS = 10_000
 _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".bmp", ".tif", ".tiff", ".webp", ".pdf")
 
 
@@ -30,7 +30,7 @@ def _spelled(values: Floats) -> list[str]:
     return [f"{value:z.3f}" if value == 0 or abs(value) >= 0.1 else f"{value:#.3g}" for value in values]
 
 
-def solve(entry: Entry, options: dict[str, Any], gamma: float, out: Path | None, show_q: bool) -> None:
+def solve(entry: Choice, options: dict[str, Any], gamma: float, out: Path | None, show_q: bool) -> None:
     env = make(entry, options, "rgb_array").unwrapped
     try:
         model = env.model
@@ -54,6 +54,9 @@ def solve(entry: Entry, options: dict[str, Any], gamma: float, out: Path | None,
             rows = np.column_stack([np.arange(model.states).astype(str), values, moves])
             _print_rows("Optimal values and policy", np.vstack([["state", "value", "action"], rows]))
     chances = env.world.start_chances()
+    if chances is None:  # The world does not say, so see where its episodes start.
+        firsts = [env.reset(seed=seed)[0] for seed in range(_SAMPLED_STARTS)]
+        chances = np.bincount(firsts, minlength=model.states) / _SAMPLED_STARTS
     starts, worth = np.flatnonzero(chances), chances @ solution.values
     which = (
         f"the start (state {starts[0]})" if len(starts) == 1 else f"on average over {len(starts):,} states, the start"

@@ -86,6 +86,11 @@ class View(Generic[W]):
         if not self.closed_by_user:
             self._window.show(self.frame(s, trail), frames_per_second)
 
+    def take_over(self, old: View[W]) -> None:
+        """After options have changed: keeps the old view's window open, and lets the rest of it go."""
+        self._window, old._window = old._window, None
+        old.close()
+
     @property
     def closed_by_user(self) -> bool:
         return bool(self._window and self._window.closed_by_user)

@@ -1,1 +1,1 @@
-"""Turns a world's rules into a Gymnasium env and a vector env. It knows no world."""
+"""Runs a world: one env's episode logic, the storage and the driver of a batch, and the two Gymnasium classes."""

@@ -8,17 +8,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rl_envs.engine.intrinsics import row_reader
-from rl_envs.engine.jit import rule
-from rl_envs.engine.maths import unsigned
-from rl_envs.engine.world import Rule, World
+from rl_envs.compiler.instructions import unsigned
+from rl_envs.compiler.intrinsics import row_reader
+from rl_envs.compiler.jit import rule
+from rl_envs.compiler.layout import Numbers
+from rl_envs.spec.world import Rule, World
 
 
 class ActionReader:
-    def __init__(self, world: World, lanes: tuple[int, ...]) -> None:
-        """`lanes` is () for a single env."""
-        self._count, self._continuous, self._lanes = len(world.actions()), world.continuous_actions(), lanes
-        self.shape = (*lanes, self._count) if self._continuous else lanes
+    def __init__(self, world: World, envs: tuple[int, ...]) -> None:
+        """`envs` is () for a single env."""
+        self._count, self._continuous, self._envs = len(world.actions()), world.continuous_actions(), envs
+        self.shape = (*envs, self._count) if self._continuous else envs
         self._flat = self.shape if len(self.shape) == 1 else None
         self.dtype = np.dtype(np.float64 if self._continuous else np.int64)
 
@@ -31,7 +32,7 @@ class ActionReader:
                 actions = np.array(actions.tolist())
         except ValueError:
             raise ValueError(f"the action must have shape {self.shape}, got ragged {given!r}") from None
-        if actions.shape != self.shape and not (self._count == 1 and actions.shape == self._lanes):
+        if actions.shape != self.shape and not (self._count == 1 and actions.shape == self._envs):
             raise ValueError(f"the action must have shape {self.shape}, got shape {actions.shape}: {given!r}")
         if actions.dtype is not self.dtype:
             if actions.dtype.kind not in "fiub":
@@ -42,21 +43,21 @@ class ActionReader:
             actions = actions.astype(self.dtype, order="C")
         return actions.ravel() if actions.flags.aligned else actions.flatten()
 
-    def refusal(self, given: Any, lane: int) -> ValueError:
-        value = np.asarray(given)[lane if self._lanes else ...].tolist()
-        where = f" in lane {lane}" if self._lanes else ""
+    def refusal(self, given: Any, env: int) -> ValueError:
+        value = np.asarray(given)[env if self._envs else ...].tolist()
+        where = f" in env {env}" if self._envs else ""
         wanted = "finite" if self._continuous else f"a whole number from 0 to {self._count - 1}"
         return ValueError(f"the action must be {wanted}, got {value!r}{where}")
 
 
 def action_getter(axes: int) -> Rule:
-    """A rule for `(actions, lane) -> action`."""
-    return row_reader(axes) if axes else _discrete_action
+    """A rule for `(actions, env) -> action`."""
+    return row_reader(Numbers(axes), bound=1.0) if axes else _discrete_action
 
 
 @rule
-def _discrete_action(actions: Any, lane: int) -> Any:
-    return int(actions[unsigned(lane)])
+def _discrete_action(actions: Any, env: int) -> Any:
+    return int(actions[unsigned(env)])
 
 
 def action_checker(axes: int) -> Rule:

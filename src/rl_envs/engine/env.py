@@ -2,110 +2,123 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import gymnasium
 import numpy as np
 from gymnasium.error import ResetNeeded
+from numpy import int64
 
-from rl_envs.engine import kernel
 from rl_envs.engine.actions import ActionReader
-from rl_envs.engine.registration import step_limit_being_made
-from rl_envs.engine.shell import Shell, make_world, seed_bits
-from rl_envs.engine.simulation import Simulation
+from rl_envs.engine.adjustable import AnyWorld, DrawnOptions, read_settings
+from rl_envs.engine.outputs import InfoPlan
+from rl_envs.engine.readings import EnvState, state_of
+from rl_envs.engine.shell import Shell, seed_bits
+from rl_envs.engine.simulation import EVERYONE, Simulation
 from rl_envs.engine.snapshot import Snapshot
-from rl_envs.engine.state import StateCopy
-from rl_envs.engine.world import World, action_space
+from rl_envs.engine.starts import DEFAULT_STARTS, read_starts
+from rl_envs.spec.world import action_space
 
-_CHECKED_STEP = kernel.CHECK | kernel.STEP
-_INTEGERS = (int, np.int64)
+
+class _Ports:
+    """The arrays that a single env's steps read and write. Memory views give Python numbers, and index far faster."""
+
+    def __init__(self, simulation: Simulation, is_shown: bool) -> None:
+        world = simulation.settings.world
+        self.read_action = ActionReader(world, ())
+        self.choices = 0 if self.read_action.shape else len(world.actions())
+        actions = np.zeros(self.read_action.shape or 1, self.read_action.dtype)
+        rewards, *parts, flags, numbers = simulation.connect(actions)
+        self.action: Any = actions.data if self.choices else actions
+        self.reward: Any = rewards.data
+        self.flags: Any = flags[:, 0].data
+        self.running, self.is_shown, self.state = False, is_shown, simulation.states[0]
+        self.step = simulation.stepper()
+
+        readers = [
+            part.item if spec.is_discrete else part[0, ...].copy
+            for part, spec in zip(parts, simulation.observation.parts, strict=True)
+        ]
+        arranged, is_whole = simulation.observation.arranged, simulation.observation.pattern == 0
+        self.observation = readers[0] if is_whole else lambda: arranged([read() for read in readers])
+        self.info = _info_reader(simulation.info, self.flags, numbers)
+
+
+def _info_reader(plan: InfoPlan, flags: Any, numbers: Any) -> Callable[[], dict[str, Any]]:
+    sources: list[Any] = [(name, flags, row) for name, row in plan.flag_rows]
+    for name, rows in plan.number_rows:
+        sources.append((name, numbers[:, 0].data, rows) if type(rows) is int else (name, numbers[rows, 0], None))
+    if not sources:
+        return dict
+    if len(sources) == 1 and plan.flag_rows:  # The usual case, `is_success`, is worth a short cut.
+        ((name, row),) = plan.flag_rows
+        return lambda: {name: flags[row]}
+    return lambda: {name: source.copy() if row is None else source[row] for name, source, row in sources}
 
 
 class Env(Shell, gymnasium.Env[Any, Any]):
     # `gymnasium.make` reads this before the world is known; each instance has its own.
     metadata = {"render_modes": ["human", "rgb_array", "ansi"]}  # noqa: RUF012
-    _rebuilt = Shell._rebuilt | {"_outputs", "_ports", "_lane"}
+    _rebuilt = Shell._rebuilt | {"_ports"}
 
     def __init__(
         self,
-        world: str | type[World] | World,
+        world: AnyWorld,
         render_mode: str | None = None,
         width: int | None = None,
         height: int | None = None,
         **options: Any,
     ) -> None:
-        self._set_up(make_world(world, options), render_mode, width, height)
-        self.observation_space = self._simulation.observation_space
-        self.action_space = action_space(self.world)
-
-    def _step_limit(self) -> int | None:
-        return step_limit_being_made()
+        self._set_up(read_settings(world, options, 1), width, height, render_mode=render_mode)
+        vars(self).update(observation_space=self._simulation.observation.space(), action_space=action_space(self.world))
 
     def _open(self) -> None:
-        super()._open()
-        simulation = self._simulation = Simulation(self.world, 1, drawn=self.render_mode is not None)
-        self._read_action = ActionReader(self.world, ())
-        self._choices = 0 if self._read_action.shape else len(self.action_names)
-        self._lane = simulation.lanes[0]
-        self._running = False
-        self._plain = simulation.is_plain
-        actions = np.zeros(self._read_action.shape or 1, self._read_action.dtype)
-        observations, rewards, flags, numbers = self._outputs = simulation.connect(actions)
-        # Memory views give Python numbers, and are several times faster to index than arrays.
-        self._discrete = observations.ndim == 1
-        self._ports: tuple[Any, ...] = (
-            actions.data if self._choices else actions,
-            observations.data if self._discrete else observations[0],
-            rewards.data,
-            flags[:, 0].data,
-            numbers[:, 0],
-        )
+        self._simulation = Simulation(self.settings, drawn=self.render_mode is not None)
+        self._ports = _Ports(self._simulation, self.render_mode == "human")
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Any]:
-        with self._turn:
-            simulation = self._simulation
-            start = simulation.read_start(options)
+        turn = self._turn
+        try:
+            turn.acquire()  # A `with` block would cost a tenth of a step.
+            simulation, ports = self._simulation, self._ports
+            starts = DEFAULT_STARTS if options is None else read_starts(options, self.settings)
             if seed is not None:
-                self._lane.episodes = seed_bits(seed)
+                ports.state.episodes = seed_bits(seed)
                 super().reset(seed=int(seed))
             elif not simulation.started:
-                self._lane.episodes = self.np_random.integers(2**63)
-            simulation.reset(None, start)
-            self._running = True
-            if self.render_mode == "human":
+                ports.state.episodes = self.np_random.integers(2**63)
+            simulation.reset(EVERYONE, starts)
+            ports.running = True
+            if ports.is_shown:
                 self.render()
-            observation = self._ports[1]
-            return observation[0] if self._discrete else observation.copy(), self._info()
+            return ports.observation(), ports.info()
+        finally:
+            turn.release()
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        with self._turn:
-            if not self._running:
+        turn = self._turn
+        try:
+            turn.acquire()
+            ports = self._ports
+            if not ports.running:
                 raise ResetNeeded("call reset() before step(): no episode is running")
-            actions, observation, reward, flags, _ = self._ports
-            simulation = self._simulation
-            if type(action) in _INTEGERS and 0 <= action < self._choices:
-                actions[0] = action
-            elif self._choices:
-                actions[0] = self._read_action(action)[0]
+            if (type(action) is int and 0 <= action < ports.choices) or (type(action) is int64 and ports.choices):
+                ports.action[0] = action  # Compiled code checks the range, faster than NumPy compares two numbers.
+            elif ports.choices:
+                ports.action[0] = ports.read_action(action)[0]
             else:
-                actions[:] = self._read_action(action)
-            if (simulation.run(simulation.batch, _CHECKED_STEP, 0, 1) if self._plain else simulation.step()) >= 0:
-                raise self._read_action.refusal(action, 0)
-            terminated, truncated = flags[0], flags[1]
+                ports.action[:] = ports.read_action(action)
+            if ports.step() >= 0:
+                raise ports.read_action.refusal(action, 0)
+            terminated, truncated = ports.flags[0], ports.flags[1]
             if terminated or truncated:
-                self._running = False
-            if self.render_mode == "human":
+                ports.running = False
+            if ports.is_shown:
                 self.render()
-            observation = observation[0] if self._discrete else observation.copy()
-            return observation, reward[0], terminated, truncated, self._info()
-
-    def _info(self) -> dict[str, Any]:
-        info = {}
-        for name, row in self._simulation.info.flag_rows:
-            info[name] = self._ports[3][row]
-        for name, rows in self._simulation.info.number_rows:
-            info[name] = self._ports[4].item(rows) if type(rows) is int else self._ports[4][rows].copy()
-        return info
+            return ports.observation(), ports.reward[0], terminated, truncated, ports.info()
+        finally:
+            turn.release()
 
     def render(self) -> Any:
         return self._picture(0)
@@ -113,10 +126,14 @@ class Env(Shell, gymnasium.Env[Any, Any]):
     def close(self) -> None:
         self._release()
 
-    def set_state(self, snapshot: Snapshot) -> None:
+    def set_state(self, snapshot: Snapshot, seed: int | None = None) -> None:
         with self._turn:
-            super().set_state(snapshot)
-            self._running = not self._lane.ended
+            Shell.set_state(self, snapshot, seed)
+            self._ports.running = not self._ports.state.ended
+
+    def set_wrapper_attr(self, name: str, value: Any, *, force: bool = True) -> bool:
+        """A name that we refuse must not land on a wrapper instead, where it would do nothing."""
+        return self._assign(name, value) or super().set_wrapper_attr(name, value, force=force)
 
     def get_keys_to_action(self) -> dict[tuple[int, ...], Any]:
         """The keys for `gymnasium.utils.play`."""
@@ -125,16 +142,12 @@ class Env(Shell, gymnasium.Env[Any, Any]):
         return key_combinations(self.world.keys(), self.world.continuous_actions())
 
     @property
-    def np_random(self) -> np.random.Generator:
-        """Seeded by `reset`, for wrappers. Rules draw from their own stream, which assigning here reseeds."""
-        return super().np_random
-
-    @np_random.setter
-    def np_random(self, generator: np.random.Generator) -> None:
-        self._np_random, self._np_random_seed = generator, -1
-        self._lane.episodes = generator.integers(2**63)
+    def state(self) -> EnvState:
+        """A copy of the state, with named fields."""
+        with self._turn:
+            return state_of(self._simulation.states, 0)
 
     @property
-    def state(self) -> StateCopy:
-        """A copy of the state, with named fields."""
-        return self._simulation.lanes.copy_of(0)
+    def drawn_options(self) -> DrawnOptions:
+        """This episode's values of the options that vary."""
+        return self._in_force(lambda values: values[0].item() if values.ndim == 1 else tuple(values[0].tolist()))

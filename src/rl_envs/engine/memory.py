@@ -1,13 +1,22 @@
-"""How much memory this process can still take before the system ends it."""
+"""Refuses a batch that needs more memory than this process can take before the system ends it."""
 
 from __future__ import annotations
 
 import contextlib
+import math
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import psutil
 
+from rl_envs.compiler.layout import width
+from rl_envs.engine.storage import array_shapes
+from rl_envs.spec.settings import Settings
+from rl_envs.spec.state import state_layout
+
+_WORTH_CHECKING = 50e6  # Bytes.
 MEMBERSHIPS, GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 
 # For each version of Linux's control groups: where they are, a group's limit and use, and the part that can be freed.
@@ -15,6 +24,22 @@ _VERSIONS = {
     "": ("", "memory.max", "memory.current", "inactive_file"),
     "memory": ("memory", "memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file"),
 }
+
+
+def refuse_if_too_large(settings: Settings, trail_length: int) -> None:
+    world = settings.world
+    state = state_layout(world.rules().state)
+    words = state.size + trail_length * sum(width(state.kinds[name]) for name in world.trail)
+    words += 2 * world.record_layout().own_size * bool(settings.all_spreads)
+    arrays = array_shapes(state, world.array_sizes()).values()
+    # Two steps' observations, a final one, and the batched spaces' bounds.
+    outputs: list[Any] = [(5 * math.prod(part.shape), part.dtype) for part in settings.structure[1].parts]
+    each = sum(np.prod(shape, dtype=float) * np.dtype(dtype).itemsize for shape, dtype in (*arrays, *outputs))
+    needed = settings.count * (8 * words + 18 * len(world.actions()) + float(each))
+    if needed > _WORTH_CHECKING and needed > (free := free_bytes()):
+        raise MemoryError(
+            f"a batch of {settings.count:,} envs needs {needed / 1e9:,.1f} GB, and {free / 1e9:,.1f} GB is free"
+        )
 
 
 def free_bytes() -> int:

@@ -1,32 +1,31 @@
-"""What a step returns, and the compiled pieces that write it."""
+"""Writes one env's observation, and a block's `info`."""
 
 from __future__ import annotations
 
+import math
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from rl_envs.engine.batch import ANY_LENGTH, DISCRETE, FIRST_INFO_FLAG
-from rl_envs.engine.chance import noise
-from rl_envs.engine.intrinsics import store_row
-from rl_envs.engine.jit import rule, spliced
-from rl_envs.engine.layout import BLOCK, Layout, is_tuple, width
-from rl_envs.engine.maths import clip, unsigned
-from rl_envs.engine.world import Rule, World
-
-Outputs = tuple[NDArray[Any], NDArray[np.float64], NDArray[np.bool_], NDArray[np.float64]]
-"""Observations, rewards, flags (a row each for terminated, truncated and those of `info`), and the rest of `info`."""
-
-
-def noise_levels(world: World) -> NDArray[np.float64]:
-    columns = world.columns()
-    levels = np.repeat([float(column.noise) for column in columns], [column.size for column in columns])
-    return levels if levels.any() else np.zeros(0)
+from rl_envs.compiler.captures import is_ours
+from rl_envs.compiler.errors import RuleError, place_of, place_of_return
+from rl_envs.compiler.instructions import unsigned
+from rl_envs.compiler.intrinsics import result_checker, row_writer
+from rl_envs.compiler.jit import rule, spliced
+from rl_envs.compiler.layout import BLOCK, Layout, width
+from rl_envs.engine.episode import as_procedure
+from rl_envs.engine.parameters import Tables
+from rl_envs.engine.record import FIRST_INFO_FLAG
+from rl_envs.maths.chance import advanced, normals_at, scramble
+from rl_envs.maths.scalars import clip
+from rl_envs.spec.observations import Part
+from rl_envs.spec.settings import Settings
+from rl_envs.spec.world import Rule
 
 
 class InfoPlan:
-    """Which words of the state `info` reports, and which rows of the outputs each field fills."""
+    """Which words of the state `info` reports, and which rows of a report each field fills."""
 
     def __init__(self, state: Layout, names: tuple[str, ...]) -> None:
         self.flag_words: list[int] = []
@@ -38,63 +37,80 @@ class InfoPlan:
             if kind is bool:
                 self.flag_rows.append((name, FIRST_INFO_FLAG + len(self.flag_words)))
                 self.flag_words.append(word)
-            elif kind is float or is_tuple(kind):
+            else:
                 self.number_rows.append((name, row if kind is float else slice(row, row + width(kind))))
                 self.number_words += range(word, word + width(kind))
-            else:
-                raise TypeError(f"info field {name!r} must be a bool, a float or a tuple of floats")
+
+
+def limits_of(part: Part, settings: Settings, tables: Tables) -> SimpleNamespace:
+    """A part's bounds and noise, as the record holds them."""
+    levels, rows, is_noisy = [], [], False
+    for column in part.columns:
+        is_named = isinstance(column.noise, str)
+        if is_named and column.noise not in settings.world.record_layout().own:
+            raise RuleError(
+                place_of(settings.world.columns), f"the noise {column.noise!r} is not one of the float options"
+            )
+        levels.append(0.0 if is_named else column.noise)
+        rows.append(tables.row_of(column.noise) if isinstance(column.noise, str) else -1)
+        is_noisy |= bool(
+            levels[-1] or (is_named and (tables.actual[:, rows[-1]].any() or rows[-1] in tables.drawn_rows))
+        )
+    sizes = [column.size * is_noisy for column in part.columns]
+    low, high = (b if part.is_filled else np.resize(b, math.prod(part.shape)).tolist() for b in (part.low, part.high))
+    return SimpleNamespace(low=low, high=high, noise=np.repeat(levels, sizes), noise_rows=np.repeat(rows, sizes))
+
+
+def observer(write: Rule, is_filled: bool, is_discrete: bool) -> Rule:
+    """A rule for `(s, w, rows, env, limits)` that writes one part of an observation into its row."""
+    author = getattr(write, "part_of", write)
+    place, is_checked = place_of_return(author), not is_ours(author)
+    write_row, an_int = row_writer(place), result_checker(place, "an int")
+    fill: Any = as_procedure(write, "s, w, out") if is_filled else None
+
+    def return_an_int(s: Any, w: Any, rows: Any, env: int, limits: Any) -> None:
+        rows[unsigned(env)] = value = an_int(write(s, w))
+        if is_checked and not limits.low[0] <= value <= limits.high[0]:
+            raise RuleError(place, "it returns a number that is outside its Discrete space")
+
+    def return_numbers(s: Any, w: Any, rows: Any, env: int, limits: Any) -> None:
+        write_row(rows, env, write(s, w), limits.low, limits.high)
+
+    def fill_an_array(s: Any, w: Any, rows: Any, env: int, limits: Any) -> None:
+        fill(s, w, rows[unsigned(env)])
+        if is_checked:
+            _clip_in_place(rows[env].flat, limits.low, limits.high)
+
+    return spliced(fill_an_array if is_filled else return_an_int if is_discrete else return_numbers)
 
 
 @rule
-def no_noise(b: Any, s: Any, lane: int) -> None:
-    pass
-
-
-def observer(observe: Rule, columns: int) -> Rule:
-    @spliced
-    def write_number(b: Any, s: Any, lane: int) -> None:
-        b.observations[unsigned(lane)] = observe(s, b.world)
-
-    @spliced
-    def write_tuple(b: Any, s: Any, lane: int) -> None:
-        store_row(b.observations, lane, observe(s, b.world), b.low, b.high)
-
-    @spliced
-    def write_row(b: Any, s: Any, lane: int) -> None:
-        observe(s, b.world, b.observations[unsigned(lane)])
-
-    return {DISCRETE: write_number, ANY_LENGTH: write_row}.get(columns, write_tuple)
+def _clip_in_place(numbers: Any, low: Any, high: Any) -> None:
+    for k in range(len(numbers)):
+        least, most = low[min(k, len(low) - 1)], high[min(k, len(low) - 1)]
+        if not least <= numbers[k] <= most:
+            numbers[k] = clip(numbers[k], least, most)
 
 
 @rule
-def add_noise(b: Any, s: Any, lane: int) -> None:
-    row, first, second = b.observations[lane], 0.0, 0.0
-    for k in range(len(b.noise)):
-        first, second = noise(s, k) if k % 2 == 0 else (second, 0.0)
-        row[k] = clip(row[k] + b.noise[k] * first, float(b.low[k]), float(b.high[k]))
+def add_noise(s: Any, row: Any, limits: Any, parameters: Any, first_draw: int) -> None:
+    """The noise is fixed by the episode and the step. It draws nothing, so looking twice shows the same thing."""
+    stream, first, second = scramble(advanced(scramble(s.episodes), s.steps + 1)), 0.0, 0.0
+    for k in range(len(limits.noise)):
+        first, second = normals_at(advanced(stream, first_draw + 2 * k)) if k % 2 == 0 else (second, 0.0)
+        level = limits.noise[k] + (parameters[limits.noise_rows[k]] if limits.noise_rows[k] >= 0 else 0.0)
+        bound = min(k, len(limits.low) - 1)
+        row[k] = clip(row[k] + level * first, limits.low[bound], limits.high[bound])
 
 
 @rule
-def finish_step(b: Any, s: Any, lane: int) -> bool:
-    """Reports a lane's step, unless its episode had already ended: that lane is due a reset instead."""
-    live, i = not s.ended, unsigned(lane)
-    terminated, truncated = live & s.terminated, live & (s.truncated | (s.steps >= b.step_limit))
-    reward = s.reward
-    s.total_reward += reward
-    s.ended = terminated | truncated
-    b.rewards[i] = reward if live else 0.0
-    b.terminated[i], b.truncated[i] = terminated, truncated
-    return not live
-
-
-@rule
-def report_info(b: Any, block: int, begin: int, end: int) -> None:
+def report_info(b: Any, flags: Any, numbers: Any, block: int, begin: int, end: int) -> None:
     for row in range(len(b.info_flags)):
         word = unsigned(b.info_flags[row])
-        for place in range(begin, end):
-            value = b.words[unsigned(block), word, unsigned(place)] != 0
-            b.flags[FIRST_INFO_FLAG + row, unsigned(block * BLOCK + place)] = value
+        for place in range(unsigned(begin), unsigned(end)):
+            value = b.words[unsigned(block), word, place] != 0
+            flags[FIRST_INFO_FLAG + row, unsigned(block * BLOCK) + place] = value
     for row in range(len(b.info_numbers)):
         word = unsigned(b.info_numbers[row])
-        for place in range(begin, end):
-            b.numbers[row, unsigned(block * BLOCK + place)] = b.floats[unsigned(block), word, unsigned(place)]
+        for place in range(unsigned(begin), unsigned(end)):
+            numbers[row, unsigned(block * BLOCK) + place] = b.floats[unsigned(block), word, place]

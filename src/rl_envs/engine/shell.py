@@ -1,41 +1,30 @@
-"""What the single env and the vector env have in common: options, seeds, pictures, snapshots and copies."""
+"""What the single env and the vector env have in common: seeds, pictures, snapshots and copies."""
 
 from __future__ import annotations
 
-import dataclasses
 import functools
 import hashlib
 import numbers
-import pkgutil
 import threading
-import warnings
-from typing import Any, cast
+from collections.abc import Iterable
+from typing import Any
 
 import gymnasium
 import numpy as np
-from gymnasium.envs.registration import EnvSpec
 
-from rl_envs.catalog import WorldName
-from rl_envs.engine.model import Model, Table
-from rl_envs.engine.options import Number, OneOf, refuse_unknown
-from rl_envs.engine.registration import as_plain_data
-from rl_envs.engine.simulation import Simulation
+from rl_envs.compiler.errors import RuleError
+from rl_envs.compiler.layout import Bits
+from rl_envs.engine.adjustable import Adjustable
 from rl_envs.engine.snapshot import Snapshot
-from rl_envs.engine.world import View, World
+from rl_envs.maths.chance import scramble
+from rl_envs.spec.checks import Number
+from rl_envs.spec.model import Model, Table
+from rl_envs.spec.settings import Settings
+from rl_envs.spec.tables import read_table
+from rl_envs.spec.world import View
 
 PIXELS = Number(16, 8192, whole=True)
 _NO_TRAIL = np.empty((0, 0))
-
-
-def make_world(world: str | type[World] | World, options: dict[str, Any], *shell_options: str) -> World:
-    if isinstance(world, World):
-        refuse_unknown(options, shell_options)
-        return world
-    if isinstance(world, WorldName):
-        world = world.resolve()
-    cls = cast(type[World], pkgutil.resolve_name(world)) if isinstance(world, str) else world
-    refuse_unknown(options, [*cls.declared(), "render_mode", "width", "height", *shell_options])
-    return cls(**options)
 
 
 def seed_bits(seed: Any) -> int:
@@ -46,55 +35,48 @@ def seed_bits(seed: Any) -> int:
     return int.from_bytes(hashlib.sha256(str(seed).encode()).digest()[:8])
 
 
-class Shell:
-    world: World
+class Shell(Adjustable):
     render_mode: str | None
-    metadata: dict[str, Any]
-    _simulation: Simulation
-    _spec: EnvSpec | None = None
+    _np_random: np.random.Generator | None
+    _np_random_seed: int | None
     _rebuilt = frozenset({"_simulation", "_view", "_turn", "P", "model"})  # Attributes that a copy makes anew.
 
-    def _set_up(self, world: World, render_mode: str | None, width: int | None, height: int | None) -> None:
-        self.world = world
-        self.render_mode = None if render_mode is None else OneOf(world.render_modes)("render_mode", render_mode)
-        self.metadata = {"render_modes": list(world.render_modes), "render_fps": world.frames_per_second()}
+    def _set_up(self, settings: Settings, width: int | None, height: int | None, **keywords: Any) -> None:
+        """`keywords` are those that are not the world's own."""
+        # CPython 3.12 reads attributes a fifth faster from a dict that shares no keys with other instances.
+        self.__dict__ = dict(vars(self))
+        world = settings.world
+        self._adopt(settings, {name: self._checked(name, value, world) for name, value in keywords.items()})
         width, height = (None if n is None else PIXELS(k, n) for k, n in (("width", width), ("height", height)))
         usual_width, usual_height = world.frame_size
         scale = width / usual_width if width else height / usual_height if height else 1
         self._size = (width or round(usual_width * scale), height or round(usual_height * scale))
-        self._open()
+        self._turn = threading.RLock()  # Compiled code runs without the GIL, so users' threads must take turns.
+        try:
+            self._open()
+        except RuleError as error:  # The engine's frames would only bury the user's line.
+            raise error.with_traceback(None) from None
 
     def _open(self) -> None:
-        """Subclasses go on to make `_simulation`, and anything else that holds its addresses."""
-        self._turn = threading.RLock()  # The kernel runs without the GIL, so users' threads must take turns.
-
-    def _step_limit(self) -> int | None:
+        """Makes `_simulation`, and anything else that holds its addresses."""
         raise NotImplementedError
 
-    @property
-    def spec(self) -> EnvSpec | None:
-        return self._spec
+    def _reopen(self) -> None:
+        saved = self.get_state() if self.started else None
+        self._release()
+        self._open()
+        if saved:
+            self.set_state(saved)
 
-    @spec.setter
-    def spec(self, spec: EnvSpec | None) -> None:
-        """Gymnasium assigns this as soon as it has made the env. Minari stores it as JSON."""
-        self._spec = spec and dataclasses.replace(spec, kwargs=as_plain_data(spec.kwargs))
-        if spec and spec.id in gymnasium.registry:
-            self._warn_if_time_is_too_short(self._step_limit(), gymnasium.spec(spec.id).max_episode_steps)
-
-    def _warn_if_time_is_too_short(self, limit: int | None, usual_limit: int | None) -> None:
-        """A limit below the id's usual one is taken to be on purpose."""
-        if limit and usual_limit and limit >= usual_limit and (needed := self.world.steps_needed_beyond(limit)):
-            warnings.warn(
-                f"the goal is {needed:,} moves away, but episodes are cut after {limit:,} steps; "
-                "pass a larger max_episode_steps, or -1 for no limit",
-                stacklevel=4,
-            )
+    def _forget_old_options(self) -> None:
+        vars(self).pop("P", None), vars(self).pop("model", None)
+        if old := vars(self).pop("_view", None):
+            getattr(self._view, "take_over", lambda view: view.close())(old)
 
     @property
     def action_names(self) -> tuple[str, ...]:
         """What each discrete action does, or each axis of a continuous one."""
-        return self.world.actions()
+        return tuple(self.world.actions())
 
     @property
     def started(self) -> bool:
@@ -104,16 +86,15 @@ class Shell:
     @functools.cached_property
     def model(self) -> Model:
         """`P` as flat arrays, which large worlds can afford."""
-        return self.world.model()
+        model = self.world.model()
+        if varying := [".".join(path) for path in self.settings.spreads]:
+            raise AttributeError(f"{type(self.world).__name__} has no P: {varying[0]} varies, so no one table is true")
+        return model if isinstance(model, Model) else read_table(model)
 
     @functools.cached_property
     def P(self) -> Table:
         """`P[s][a] = [(probability, next_state, reward, terminated), ...]`: exactly what `step` samples."""
         return self.model.table()
-
-    def start_drawing(self) -> None:
-        """Gives an env that was made with no render mode the mode "rgb_array"."""
-        self.__setstate__(self.__getstate__() | {"render_mode": "rgb_array"})
 
     @functools.cached_property
     def _view(self) -> View:
@@ -124,14 +105,14 @@ class Shell:
         """Whether the user has closed the "human" window. The env goes on without it."""
         return "_view" in vars(self) and self._view.closed_by_user
 
-    def _picture(self, lane: int) -> Any:
-        simulation = self._simulation
+    def _picture(self, env: int) -> Any:
         if self.render_mode is None:
             gymnasium.logger.warn("render() has nothing to draw: pass render_mode= to make")
             return None
         with self._turn:
+            simulation = self._simulation
             simulation.require_start("render()")
-            state, trail = simulation.lanes[lane], simulation.trails.of(lane) if simulation.trails else _NO_TRAIL
+            state, trail = simulation.states[env], simulation.trails.of(env) if simulation.trails else _NO_TRAIL
             if self.render_mode == "human":
                 return self._view.show(state, trail, self.metadata["render_fps"])
             return self.world.text(state) if self.render_mode == "ansi" else self._view.frame(state, trail)
@@ -143,13 +124,37 @@ class Shell:
         self._view.overlay(values=values, policy=policy, q=q)
 
     def get_state(self) -> Snapshot:
-        """All that `set_state` needs to continue from here, the random stream included."""
+        """All that `set_state` needs to continue from here, the options and the random stream included."""
         with self._turn:
             return self._simulation.snapshot()
 
-    def set_state(self, snapshot: Snapshot) -> None:
+    def set_state(self, snapshot: Snapshot, seed: int | None = None) -> None:
+        """With a `seed`, chance takes another course from here, as a tree search needs."""
         with self._turn:
+            first = None if seed is None else seed_bits(seed)
             self._simulation.restore(snapshot)
+            if self._simulation.settings is not self.settings:
+                self._options_have_changed()
+            if first is not None:
+                self._reseed((first + env) % 2**64 for env in range(self.settings.count))
+
+    def _reseed(self, seeds: Iterable[int]) -> None:
+        """Gives each env new streams, for the rest of this episode and for those to come."""
+        with self._turn:
+            self._simulation.settle()
+            for env, seed in enumerate(seeds):
+                state = self._simulation.states[env]
+                state.episodes, state.random = seed, scramble(Bits(seed))
+
+    @property
+    def np_random(self) -> np.random.Generator:
+        """Seeded by `reset`, for wrappers. Rules draw from streams of their own, which assigning here reseeds."""
+        return super().np_random  # type: ignore[misc]
+
+    @np_random.setter
+    def np_random(self, generator: np.random.Generator) -> None:
+        self._reseed(generator.integers(2**63, size=self.settings.count).tolist())
+        self._np_random, self._np_random_seed = generator, -1
 
     def _release(self) -> None:
         if "_view" in vars(self):
@@ -160,11 +165,11 @@ class Shell:
 
     def __getstate__(self) -> dict[str, Any]:
         kept = {name: value for name, value in vars(self).items() if name not in self._rebuilt}
-        return kept | {"snapshot": self.get_state() if self._simulation.started else None}
+        return kept | {"snapshot": self.get_state() if self.started else None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         snapshot = state.pop("snapshot")
-        vars(self).update(state)
+        self.__dict__ = state | {"_turn": threading.RLock()}
         self._open()
         if snapshot is not None:
             self.set_state(snapshot)

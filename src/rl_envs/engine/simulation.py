@@ -1,209 +1,274 @@
-"""Owns the lanes' memory and drives the kernel. The single env and the vector env are thin shells over it."""
+"""Owns the envs' memory and hands jobs to the driver. The single env and the vector env are thin shells over it."""
 
 from __future__ import annotations
 
 import functools
-import math
-from collections.abc import Mapping
+import weakref
+from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
-from gymnasium import spaces
 from gymnasium.error import ResetNeeded
+from numpy import empty
 from numpy.typing import NDArray
 
-from rl_envs.engine import kernel, trails
-from rl_envs.engine.batch import ANY_LENGTH, CONNECTED_LATER, DISCRETE, FIRST_INFO_FLAG
-from rl_envs.engine.jit import COMPILING
-from rl_envs.engine.layout import Array, Packed, layout_of, width
-from rl_envs.engine.memory import free_bytes
-from rl_envs.engine.options import refuse_unknown_keys
-from rl_envs.engine.outputs import InfoPlan, Outputs, noise_levels
-from rl_envs.engine.snapshot import Snapshot, fingerprint
-from rl_envs.engine.state import Lanes
+from rl_envs.compiler.jit import COMPILING
+from rl_envs.compiler.layout import BLOCK, Flags, Packed
+from rl_envs.engine import processor, snapshot, trails
+from rl_envs.engine.memory import refuse_if_too_large
+from rl_envs.engine.outputs import InfoPlan, limits_of
+from rl_envs.engine.parameters import Tables
+from rl_envs.engine.processor import BEGIN, CHECK, DRAW, FINISH, FORCES, REPORT, RESET, STEP
+from rl_envs.engine.readings import BatchState
+from rl_envs.engine.record import FIRST_INFO_FLAG
+from rl_envs.engine.snapshot import Snapshot
+from rl_envs.engine.starts import DEFAULT_STARTS, Starts
+from rl_envs.engine.storage import States
 from rl_envs.engine.threads import Shares
-from rl_envs.engine.world import World
+from rl_envs.spec.settings import Settings
+from rl_envs.spec.state import state_layout
 
 NEVER = 2**62
-_NO_START = np.empty(0)
-_WORTH_CHECKING = 50e6  # Bytes.
+_CHECKED_STEP, _REPORTED_RESET = CHECK | STEP, RESET | REPORT
+EVERYONE = np.zeros(0, bool)
+
+Report = list[NDArray[Any]]
+"""Each part of the observations; flags, with rows for terminated, truncated and those of `info`; the rest of `info`."""
 
 
 class Simulation:
     def __init__(
         self,
-        world: World,
-        count: int,
+        settings: Settings,
         *,
         step_limit: int = NEVER,
+        same_step: bool = False,
         threads: int | None = 1,
         drawn: bool = False,
     ) -> None:
-        self.world, self.count = world, count
-        self.observation_space: Any = world.observation_space()
-        rules, constants = world.rules(), world.constants()
-        self._refuse_if_too_large(rules.state, drawn)
-        self.lanes = Lanes(rules.state, count, world.array_sizes())
-        self.trails = trails.Trails.following(self.lanes, world.trail) if drawn and world.trail else None
-        self.started = False
-        self._physics = world.physics()
+        world, count = settings.world, settings.count
+        self.count, self.observation, self.started = count, settings.structure[1], False
+        refuse_if_too_large(settings, trail_length=trails.LENGTH * drawn)
+        self.states = States(state_layout(world.rules().state), count, world.array_sizes())
+        self.trails = trails.Trails.following(self.states, world.trail) if drawn and world.trail else None
+        self.physics = world.physics()
         self._shares = Shares(count, threads)
+        self._readers: list[weakref.ref[BatchState]] = []
+        self._used_words = self.states.words[:, :, :count]
 
-        discrete = isinstance(self.observation_space, spaces.Discrete)
-        shape: tuple[int, ...] = self.observation_space.shape or ()
-        self._observations = ((count, *shape), np.int64 if discrete else np.float32)
-        info = self.info = InfoPlan(self.lanes.layout, world.info())
-        self._flags = (FIRST_INFO_FLAG + len(info.flag_words), count)
-        self._numbers = (len(info.number_words), count)
-        self._no_numbers = None if info.number_words else np.empty(self._numbers)
-        self._reset_mask = np.zeros(count, bool)
+        info = self.info = InfoPlan(self.states.layout, tuple(world.info()))
+        self._report_shapes = [((count, *part.shape), np.dtype(part.dtype)) for part in self.observation.parts]
+        self._report_shapes += [((FIRST_INFO_FLAG + len(info.flag_words), count), np.dtype(bool))]
+        self._report_shapes += [((len(info.number_words), count), np.dtype(float))]
+        *parts, (flags, _), (numbers, _) = self._report_shapes
+        self._outputs, self._no_numbers = (*parts[0], parts[1:], flags, numbers), np.empty((0, count))
+        self._no_actions = np.zeros(0, float if world.continuous_actions() else np.int64)
+        nothing = [np.empty([0] * len(shape), dtype) for shape, dtype in self._report_shapes]
+        self.final: Report = [np.zeros(*shape) for shape in self._report_shapes] if same_step else nothing
+        self._ports: tuple[Any, ...] = ()
+        self._choice = EVERYONE, DEFAULT_STARTS
 
-        axes = len(world.actions()) if world.continuous_actions() else DISCRETE
-        fills_a_row = rules.observe.__code__.co_argcount == 3
-        columns = ANY_LENGTH if fills_a_row else sum(shape)
-        layout, self.run, self._connect, self._set_start = kernel.build_kernel(
-            rules, layout_of(type(constants)), axes, columns
-        )
-        self._no_actions = np.zeros(0, np.float64 if axes else np.int64)
-        batch = SimpleNamespace(
-            **{port: np.empty((0,) * layout.kinds[port].ndim) for port in CONNECTED_LATER},
-            world=constants,
-            lanes=self.lanes,
-            words=self.lanes.words,
-            floats=self.lanes.views["float64"],
-            arrays=SimpleNamespace(**self.lanes.arrays),
+        self._layout, self.run, self._connect, self._choose = processor.build_kernel(world, self.observation.parts)
+        self._words = np.zeros(self._layout.size, np.int64)
+        self.record: Any = self._words.ctypes.data if COMPILING else SimpleNamespace()
+        names = self._layout.kinds["now"].kinds
+        self._fields = SimpleNamespace(
+            states=self.states,
+            words=self.states.words,
+            floats=self.states.words.view(float),
+            arrays=SimpleNamespace(**self.states.arrays),
             step_limit=step_limit,
             action_count=len(world.actions()),
-            info_flags=info.flag_words,
-            info_numbers=info.number_words,
-            low=getattr(self.observation_space, "low", ()),
-            high=getattr(self.observation_space, "high", ()),
-            noise=np.zeros(0) if discrete else noise_levels(world),
-            reset_mask=self._reset_mask,
+            same_step=same_step,
+            info_flags=np.array(info.flag_words, np.int64),
+            info_numbers=np.array(info.number_words, np.int64),
+            chosen=EVERYONE,
+            starts=DEFAULT_STARTS.rows,
+            start_lengths=DEFAULT_STARTS.lengths,
+            restarted=np.zeros(count if self.physics and self.physics.acts_on_reset else 0, bool),
+            actions=self._no_actions,
+            rewards=np.zeros(0),
+            terminated=EVERYONE,
+            truncated=EVERYONE,
+            now=SimpleNamespace(**dict(zip(names, nothing, strict=True))),
+            final=SimpleNamespace(**dict(zip(names, self.final, strict=True))),
         )
-        self._packed = Packed(batch, layout)
-        self.batch: Any = self._packed.address if COMPILING else batch
+        self._use(settings, np.zeros(0, np.uint64))
 
-    def _refuse_if_too_large(self, state: type, drawn: bool) -> None:
-        layout, sizes = layout_of(state), self.world.array_sizes()
-        arrays = sum(sizes[n] * np.dtype(k.dtype).itemsize for n, k in layout.fields if isinstance(k, Array))
-        trail = trails.LENGTH * sum(width(layout.kinds[name]) for name in self.world.trail) * drawn
-        # Two steps' observations, and the batched spaces' bounds.
-        outputs = 18 * (math.prod(self.observation_space.shape) + len(self.world.actions()))
-        needed = self.count * (8 * (layout.size + trail) + arrays + outputs)
-        if needed > _WORTH_CHECKING and needed > (free := free_bytes()):
-            raise MemoryError(
-                f"a batch of {self.count:,} lanes needs {needed / 1e9:,.1f} GB, and {free / 1e9:,.1f} GB is free"
+    def _use(self, settings: Settings, lots: NDArray[np.uint64]) -> None:
+        """Gives compiled code these options. Episodes keep their `lots`, so what they have drawn stays the same."""
+        tables = Tables(settings)
+        if len(lots) and len(tables.lots):
+            tables.lots[:] = lots
+        limits = [limits_of(part, settings, tables) for part in self.observation.parts]
+        fields = SimpleNamespace(
+            **vars(self._fields),
+            world=settings.world,
+            parameters=tables,
+            varies=bool(settings.all_spreads),
+            actual=tables.actual.view(float),
+            nominal=tables.nominal.view(float),
+            lots=tables.lots,
+            drawn_rows=tables.drawn_rows,
+            drawn_ranges=tables.drawn_ranges,
+            limits=SimpleNamespace(**dict(zip(self._layout.kinds["limits"].kinds, limits, strict=True))),
+        )
+        # The record stays at one address, which others hold.
+        self._packed = Packed(fields, self._layout)
+        self._words[:] = self._packed.words
+        if not COMPILING:
+            vars(self.record).update(vars(fields))
+        if COMPILING or settings.all_spreads:  # In plain Python, the world itself serves as `w` while nothing varies.
+            self.run(self.record, DRAW, 0, self.count if settings.all_spreads else min(self.count, BLOCK))
+        self.settings, self.tables = settings, tables
+        self._origin: snapshot.Origin | None = None
+        self._choose(self.record, self._choice[0], *self._choice[1])
+        if self._ports:
+            actions, outputs = self._ports
+            self._connect(self.record, self._no_actions if actions is None else actions, *outputs)
+
+    def change(self, settings: Settings) -> None:
+        """Takes other options from the next step on, or refuses them and changes nothing."""
+        (structure, observation), (ours, _) = settings.structure, self.settings.structure
+        if (structure, observation.outline(), observation.bounds()) != (ours, *self._spaces):
+            raise ValueError(
+                "these options would change a space, the rules or the state's shape; make a new env for them"
             )
+        self.settle()
+        stale = self.physics if self.physics and not self.physics.suits(settings.world) else None
+        physics = settings.world.physics() if stale else self.physics
+        self._use(settings, self.tables.lots)
+        if stale and physics:
+            physics.restore(stale.save())
+            stale.close()
+        self.physics, self.observation = physics, observation
 
-    def connect(self, actions: NDArray[Any] | None = None) -> Outputs:
-        """Points the kernel at these actions and at new outputs."""
+    @functools.cached_property
+    def _spaces(self) -> tuple[Any, Any]:
+        return self.observation.outline(), self.observation.bounds()
+
+    def settle(self) -> None:
+        """Comes before any change to the envs: waits for stray helpers, and lets those who hold the state copy it."""
         self._shares.settle()
-        outputs = (
-            np.empty(*self._observations),
-            np.empty(self.count),
-            np.empty(self._flags, np.bool_),
-            np.empty(self._numbers) if self._no_numbers is None else self._no_numbers,
-        )
-        self._ports = (self._no_actions if actions is None else actions, *outputs)  # The kernel has only addresses.
-        self._connect(self.batch, *self._ports)
+        while self._readers:
+            if (reader := self._readers.pop()()) is not None:
+                reader.detach()
+
+    def reading(self) -> BatchState:
+        self._shares.settle()
+        reader = (self._readers and self._readers[0]()) or BatchState(self.states)
+        self._readers = [weakref.ref(reader)]
+        return reader
+
+    def connect(self, actions: NDArray[Any] | None = None) -> list[NDArray[Any]]:
+        """Points compiled code at these actions, and at new outputs: the rewards, and then a `Report`."""
+        if self._readers or self._shares.job:
+            self.settle()
+        shape, dtype, other_parts, flags, numbers = self._outputs
+        outputs = [
+            empty(self.count),
+            empty(shape, dtype),
+            empty(flags, np.bool_),
+            empty(numbers) if numbers[0] else self._no_numbers,
+        ]
+        if other_parts:
+            outputs[2:2] = [empty(*part) for part in other_parts]
+        self._ports = actions, outputs  # Compiled code keeps only addresses, so this keeps the arrays.
+        self._connect(self.record, self._no_actions if actions is None else actions, *outputs)
         return outputs
 
-    def read_start(self, options: Mapping[str, Any] | None, *other_keys: str) -> NDArray[np.float64]:
-        if options is None:
-            return _NO_START
-        refuse_unknown_keys("reset's options", options, ("start", *other_keys))
-        start = options.get("start")
-        return _NO_START if start is None else np.array(self.world.parse_start(start), np.float64)
-
-    def reset(self, mask: NDArray[np.bool_] | None = None, start: NDArray[np.float64] = _NO_START) -> None:
-        """Starts new episodes where `mask` says, and reports every lane's observation and info."""
-        job = kernel.RESET
-        if mask is not None:
-            self._reset_mask[:] = mask
-            job |= kernel.MASKED
-        if start is not _NO_START:
-            self._set_start(self.batch, start)
-            job |= kernel.FROM_START
+    def reset(self, chosen: Flags, starts: Starts) -> None:
+        """Starts new episodes in the chosen envs, and reports on every env."""
+        if chosen is not self._choice[0] or starts is not self._choice[1]:
+            self._choice = chosen, starts
+            self._choose(self.record, chosen, *starts)
         if self._shares.threaded:
-            self._shares.share(functools.partial(self.run, self.batch, job), (self, start))
+            self._shares.share(functools.partial(self.run, self.record, _REPORTED_RESET), self)
         else:
-            self.run(self.batch, job, 0, self.count)
+            self.run(self.record, _REPORTED_RESET, 0, self.count)
         self.started = True
-        self._follow_up()
+        if self.physics or self.trails:
+            self._follow_up()
 
-    def _follow_up(self) -> None:
-        """After anything that may have reset a lane."""
-        if self._physics and self._physics.begin_episodes(self.lanes):
-            self._reset_mask[:] = False  # Resetting no lane writes every lane's observation and info again.
-            self.run(self.batch, kernel.RESET | kernel.MASKED, 0, self.count)
-        if self.trails:
-            trails.record(self.trails)
-
-    def restart(self, ended: NDArray[np.bool_]) -> None:
-        """Straight after a step: starts new episodes in these lanes, and rewrites only their outputs."""
-        self._reset_mask[:] = ended
-        self.run(self.batch, kernel.RESET | kernel.MASKED | kernel.IN_PLACE, 0, self.count)
-        self._follow_up()
-
-    @property
-    def is_plain(self) -> bool:
-        """Whether a step is one call of the kernel and nothing else."""
-        return not (self._physics or self._shares.needed or self.trails)
+    def stepper(self) -> Callable[[], int]:
+        """`step`, with no Python in between where a step is one call of compiled code."""
+        is_plain = not (self.physics or self._shares.needed or self.trails)
+        return functools.partial(self.run, self.record, _CHECKED_STEP, 0, self.count) if is_plain else self.step
 
     def step(self) -> int:
-        """Steps every lane and returns −1, or changes nothing and returns a lane whose action is refused."""
-        run, batch = self.run, self.batch
-        if not (self._physics or self._shares.needed):
-            refused = run(batch, kernel.CHECK | kernel.STEP, 0, self.count)
-        elif self._physics:
-            refused = run(batch, kernel.CHECK | kernel.ACT, 0, self.count)
-            if refused < 0:
-                for lane in range(self.count):
-                    update_forces = functools.partial(run, batch, kernel.FORCES, lane, lane + 1)
-                    self._physics.advance(self.lanes, lane, update_forces)
-                run(batch, kernel.JUDGE, 0, self.count)
+        """Steps every env and returns −1, or changes nothing and returns an env whose action is refused."""
+        run, record, physics = self.run, self.record, self.physics
+        if not (physics or self._shares.needed):
+            refused = run(record, _CHECKED_STEP, 0, self.count)
+        elif (refused := run(record, CHECK | BEGIN if physics else CHECK, 0, self.count)) >= 0:
+            pass
+        elif physics:
+            for env in range(self.count):
+                physics.advance(
+                    self.states[env], self.tables[env], env, functools.partial(run, record, FORCES, env, env + 1)
+                )
+            run(record, FINISH | REPORT, 0, self.count)
         else:
-            refused = run(batch, kernel.CHECK, 0, self.count)
-            if refused < 0:
-                self._shares.step(functools.partial(run, batch, kernel.STEP), self)
-        if (self._physics or self.trails) and refused < 0:
+            self._shares.step(functools.partial(run, record, STEP), self)
+        if (physics or self.trails) and refused < 0:
             self._follow_up()
         return refused
+
+    def _follow_up(self) -> None:
+        """After anything that may have begun an episode."""
+        restarted = self._fields.restarted
+        if self.physics and len(restarted) and restarted.any():
+            for env in np.flatnonzero(restarted).tolist():
+                self.physics.reset(self.states[env], self.tables[env], env)
+            restarted[:] = False
+            self.run(self.record, REPORT, 0, self.count)
+        if self.trails:
+            trails.record(self.trails)
 
     def require_start(self, doing: str) -> None:
         if not self.started:
             raise ResetNeeded(f"call reset() before {doing}")
         self._shares.settle()
 
-    @functools.cached_property
-    def _fingerprint(self) -> str:
-        return fingerprint(self.world, self.count)
-
-    @functools.cached_property
-    def _used_words(self) -> NDArray[np.int64]:
-        return self.lanes.words[:, :, : self.count]
+    def _our_origin(self) -> snapshot.Origin:
+        self._origin = self._origin or snapshot.origin_of(self.settings)
+        return self._origin
 
     def snapshot(self) -> Snapshot:
         self.require_start("get_state()")
-        arrays = tuple([array.tobytes() for array in self.lanes.arrays.values()])
-        rings = self.trails.rings.tobytes() if self.trails else b""
-        return Snapshot(self._fingerprint, self._used_words.tobytes(), arrays, rings)
+        return Snapshot(
+            self._origin or self._our_origin(),
+            self._used_words.tobytes(),
+            tuple([array.tobytes() for array in self.states.arrays.values()]),
+            self.tables.lots.tobytes(),
+            self.trails.rings.tobytes() if self.trails else b"",
+            self.physics.save() if self.physics else b"",
+        )
 
-    def restore(self, snapshot: Snapshot) -> None:
-        if not isinstance(snapshot, Snapshot):
-            raise ValueError(f"set_state takes what get_state returned, got a {type(snapshot).__name__}")
-        if snapshot.fingerprint != self._fingerprint:
-            raise ValueError("this snapshot is from another world, other options or another number of lanes")
-        self._shares.settle()
-        targets = (self._used_words, *self.lanes.arrays.values())
-        for target, saved in zip(targets, (snapshot.words, *snapshot.arrays), strict=True):
-            target[...] = np.ndarray(target.shape, target.dtype, saved)
+    def restore(self, saved: Snapshot) -> None:
+        if not isinstance(saved, Snapshot):
+            raise ValueError(f"set_state takes what get_state returned, got a {type(saved).__name__}")
+        self.settle()
+        if saved.origin is not self._origin and saved.origin != self._our_origin():
+            settings = snapshot.settings_from(saved.origin, self._our_origin(), self.settings)
+            if settings is not self.settings:
+                try:
+                    self.change(settings)
+                except ValueError:
+                    raise ValueError(snapshot.MISFIT) from None
+        self._used_words[...] = np.ndarray(self._used_words.shape, np.int64, saved.words)
+        for array, data in zip(self.states.arrays.values(), saved.arrays, strict=True):
+            array[...] = np.ndarray(array.shape, array.dtype, data)
+        if saved.lots:
+            self.tables.lots[:] = np.frombuffer(saved.lots, np.uint64)
+            self.run(self.record, DRAW, 0, self.count)
         self.started = True
+        if self.physics:
+            self.physics.restore(saved.physics)
         if self.trails:
-            self.trails.restore(snapshot.trails)
+            self.trails.restore(saved.trails)
 
     def close(self) -> None:
-        if self._physics:
-            self._physics.close()
+        if self.physics:
+            self.physics.close()

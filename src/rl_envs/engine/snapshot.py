@@ -1,39 +1,62 @@
-"""Snapshots of the lanes, and the check that one belongs to the env that is given it."""
+"""Snapshots, and the check that one fits the env that is given it."""
 
 from __future__ import annotations
 
 import hashlib
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-import numpy as np
+from rl_envs.compiler.layout import Packed
+from rl_envs.spec.settings import Settings
+from rl_envs.spec.state import state_layout
 
-from rl_envs.engine.layout import SCALARS, Array, Layout, layout_of
-from rl_envs.engine.world import World
+MISFIT = "this snapshot is from another world, another number of envs, or options that give other spaces"
+
+
+class Origin(NamedTuple):
+    """The world and the options that a snapshot was taken under."""
+
+    classes: tuple[str, ...]  # The world's, and those that it extends.
+    declared: tuple[str, ...]
+    given: Mapping[str, Any]
+    fingerprint: str
 
 
 class Snapshot(NamedTuple):
     """What `get_state` returns. It is immutable and can be pickled; its contents are not an interface."""
 
-    fingerprint: str
+    origin: Origin
     words: bytes
     arrays: tuple[bytes, ...]
+    lots: bytes
     trails: bytes
+    physics: bytes
 
 
-def fingerprint(world: World, lanes: int) -> str:
-    """Equal only where the state means the same, so that no stored index can point outside a table."""
-    state, constants = world.rules().state, world.constants()
-    shape = (state.__module__, layout_of(state).description, dict(world.array_sizes()), lanes)
-    digest = hashlib.sha256(repr(shape).encode())
+def origin_of(settings: Settings) -> Origin:
+    """The fingerprint is equal only where the state means the same, so that no stored index points outside a table."""
+    world = settings.world
+    sizes = (state_layout(world.rules().state).description, dict(world.array_sizes()), settings.count)
+    digest = hashlib.sha256(repr((sizes, world.observation_parts().outline())).encode())
+    for array in Packed(world, world.record_layout()).arrays:
+        digest.update(repr(array.shape).encode() + array.tobytes())
+    classes = tuple(f"{cls.__module__}:{cls.__qualname__}" for cls in type(world).__mro__)
+    return Origin(classes, tuple(world.declared()), settings.given, digest.hexdigest())
 
-    def absorb(value: Any, kind: Any) -> None:
-        if isinstance(kind, Layout):
-            for name, field in kind.fields:
-                absorb(getattr(value, name), field)
-        else:
-            dtype = kind.dtype if isinstance(kind, Array) else SCALARS.get(kind, "float64")
-            array = np.ascontiguousarray(value, dtype)
-            digest.update(repr(array.shape).encode() + array.tobytes())
 
-    absorb(constants, layout_of(type(constants)))
-    return digest.hexdigest()
+def settings_from(theirs: Origin, ours: Origin, settings: Settings) -> Settings:
+    """`settings` with the options of a snapshot from the same world, or from its twin."""
+    if theirs.classes[0] not in ours.classes and ours.classes[0] not in theirs.classes:
+        raise ValueError(MISFIT)
+    shared = [name for name in theirs.declared if name in ours.declared]
+    changes = {n: theirs.given[n] for n in shared if n in theirs.given and theirs.given[n] != ours.given.get(n, ...)}
+    to_default = tuple(name for name in shared if name in ours.given and name not in theirs.given)
+    if changes or to_default:
+        try:
+            settings = settings.changed(changes, to_default)
+        except ValueError as error:
+            raise ValueError(f"{MISFIT} ({error})") from None
+        ours = origin_of(settings)
+    if ours.fingerprint != theirs.fingerprint:
+        raise ValueError(MISFIT)
+    return settings

@@ -14,10 +14,10 @@ import threading
 import time
 from collections.abc import Callable, Iterable
 
-from rl_envs.engine.layout import BLOCK
+from rl_envs.compiler.layout import BLOCK
 
 Work = Callable[[int, int], object]
-"""Does something to the lanes from a first one up to an end."""
+"""Does something to the envs from a first one up to an end."""
 
 _TRIAL_STEPS = 4
 _LONGEST_RUN = 64  # Blocks
@@ -88,24 +88,24 @@ def _cores() -> int:
 class Shares:
     """Unless told how many threads to use, it times the first steps and then decides."""
 
-    def __init__(self, lanes: int, threads: int | None) -> None:
-        self._lanes = lanes
+    def __init__(self, envs: int, threads: int | None) -> None:
+        self._envs = envs
         self._trials = _TRIAL_STEPS if threads is None else 0
         self._fastest = math.inf
-        self._job: _Job | None = None
+        self.job: _Job | None = None
         self._divide(threads or 1)
 
     def _divide(self, threads: int) -> None:
-        blocks = math.ceil(self._lanes / BLOCK)
+        blocks = math.ceil(self._envs / BLOCK)
         self._helpers = min(threads, blocks) - 1
         size = min(math.ceil(blocks / threads), _LONGEST_RUN if self._helpers else blocks) * BLOCK
-        self._runs = [(first, min(first + size, self._lanes)) for first in range(0, self._lanes, size)]
+        self._runs = [(first, min(first + size, self._envs)) for first in range(0, self._envs, size)]
         self.threaded = self._helpers > 0
         self.needed = self.threaded or self._trials > 0
 
     def share(self, work: Work, memory: object) -> None:
         """`memory` owns all that `work` reads and writes."""
-        job = self._job = _Job(work, self._runs, self._helpers, memory)
+        job = self.job = _Job(work, self._runs, self._helpers, memory)
         try:
             _pool.call_to(job)
             job.take_runs()
@@ -116,9 +116,9 @@ class Shares:
 
     def settle(self) -> None:
         """Waits for the helpers. Ctrl-C can cut the wait short, so call it again before touching their memory."""
-        if self._job:
-            self._job.stop()
-            self._job = None
+        if self.job:
+            self.job.stop()
+            self.job = None
 
     def step(self, work: Work, memory: object) -> None:
         began = time.perf_counter()

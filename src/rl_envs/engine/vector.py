@@ -1,9 +1,9 @@
-"""Many lanes of one world as a `gymnasium.vector.VectorEnv`."""
+"""Many envs of one world as a `gymnasium.vector.VectorEnv`."""
 
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import gymnasium
@@ -11,18 +11,19 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
-from numpy.typing import NDArray
 
+from rl_envs.compiler.layout import Flags
 from rl_envs.engine.actions import ActionReader
-from rl_envs.engine.batch import TERMINATED, TRUNCATED
-from rl_envs.engine.options import COUNT, Number
-from rl_envs.engine.outputs import Outputs
-from rl_envs.engine.shell import Shell, make_world, seed_bits
-from rl_envs.engine.simulation import NEVER, Simulation
-from rl_envs.engine.state import StateCopy
-from rl_envs.engine.world import World, action_space
+from rl_envs.engine.adjustable import AnyWorld, DrawnOptions, read_settings
+from rl_envs.engine.readings import BatchState
+from rl_envs.engine.record import TERMINATED, TRUNCATED
+from rl_envs.engine.shell import Shell, seed_bits
+from rl_envs.engine.simulation import EVERYONE, NEVER, Report, Simulation
+from rl_envs.engine.starts import read_starts
+from rl_envs.spec.checks import COUNT, Number
+from rl_envs.spec.plain import as_plain_data
+from rl_envs.spec.world import BATCH_KEYWORDS, World, action_space
 
-Mask = NDArray[np.bool_]
 THREADS = Number(1, 1024, whole=True)
 
 
@@ -34,9 +35,14 @@ def _mode(value: Any) -> AutoresetMode:
 
 
 class VectorEnv(Shell, gymnasium.vector.VectorEnv):
+    autoreset_mode: AutoresetMode
+    max_episode_steps: int | None
+    num_threads: int | None
+    _keywords = ("render_mode", *BATCH_KEYWORDS)
+
     def __init__(
         self,
-        world: str | type[World] | World,
+        world: AnyWorld,
         num_envs: int = 1,
         *,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
@@ -48,15 +54,26 @@ class VectorEnv(Shell, gymnasium.vector.VectorEnv):
         **options: Any,
     ) -> None:
         self.num_envs = COUNT("num_envs", num_envs)
-        self.autoreset_mode = _mode(autoreset_mode)
-        unlimited = max_episode_steps in (None, -1)
-        self.max_episode_steps = None if unlimited else COUNT("max_episode_steps", max_episode_steps)
-        self.num_threads = None if num_threads is None else THREADS("num_threads", num_threads)
-        task = make_world(world, options, "autoreset_mode", "max_episode_steps", "num_threads")
-        self._set_up(task, render_mode, width, height)
-        self.metadata["autoreset_mode"] = self.autoreset_mode
-        self.single_observation_space = self._simulation.observation_space
-        self.single_action_space = action_space(task)
+        self._set_up(
+            read_settings(world, options, self.num_envs, *BATCH_KEYWORDS),
+            width,
+            height,
+            render_mode=render_mode,
+            autoreset_mode=autoreset_mode,
+            max_episode_steps=max_episode_steps,
+            num_threads=num_threads,
+        )
+        spaces = self._simulation.observation.space(), action_space(self.world)
+        vars(self).update(single_observation_space=spaces[0], single_action_space=spaces[1])
+
+    def _checked(self, keyword: str, value: Any, world: World) -> Any:
+        if keyword == "autoreset_mode":
+            return _mode(value)
+        if keyword == "max_episode_steps":
+            return None if value in (None, -1) else COUNT(keyword, value)
+        if keyword == "num_threads":
+            return None if value is None else THREADS(keyword, value)
+        return super()._checked(keyword, value, world)
 
     # Made when first asked for: a large batch's bounds take nearly as much memory as its state.
     @functools.cached_property
@@ -71,118 +88,176 @@ class VectorEnv(Shell, gymnasium.vector.VectorEnv):
         return self.max_episode_steps
 
     def _open(self) -> None:
-        super()._open()
+        self.metadata["autoreset_mode"] = self.autoreset_mode
+        self._disabled = self.autoreset_mode is AutoresetMode.DISABLED
+        self._same_step = self.autoreset_mode is AutoresetMode.SAME_STEP
         self._simulation = Simulation(
-            self.world,
-            self.num_envs,
+            self.settings,
             step_limit=self.max_episode_steps or NEVER,
+            same_step=self._same_step,
             threads=self.num_threads,
             drawn=self.render_mode is not None,
         )
         self._read_actions = ActionReader(self.world, (self.num_envs,))
-        self._every_lane = np.ones(self.num_envs, bool)
-        self._disabled = self.autoreset_mode is AutoresetMode.DISABLED
-        self._same_step = self.autoreset_mode is AutoresetMode.SAME_STEP
+        self._every_env = np.ones(self.num_envs, bool)
+        self._has_info = bool(self.world.info())
+        self._is_whole = self._simulation.observation.pattern == 0  # Not a Dict or a Tuple.
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
         with self._turn:
             simulation = self._simulation
-            start = simulation.read_start(options, "reset_mask")
+            starts = read_starts(options, self.settings, "reset_mask")
             mask = self._read_mask(options["reset_mask"]) if options and "reset_mask" in options else None
-            outputs = simulation.connect()
-            self._seed(seed, self._every_lane if mask is None else mask)
-            simulation.reset(mask, start)
+            report = simulation.connect()[1:]
+            self._seed(seed, self._every_env if mask is None else mask)
+            simulation.reset(EVERYONE if mask is None else mask, starts)
             if self.render_mode == "human":
                 self.render()
-            return outputs[0], self._info(outputs, mask)
+            return report[0] if self._is_whole else simulation.observation.arranged(report), self._info(report, mask)
 
-    def _read_mask(self, given: Any) -> Mask:
-        mask = np.asarray(given)
+    def _read_mask(self, given: Any) -> Flags:
+        mask = np.array(given)
         if mask.dtype != bool or mask.shape != (self.num_envs,):
             raise ValueError(f"reset_mask must be {self.num_envs} booleans, got {mask.dtype} {mask.shape}")
-        if not mask.all():
-            self._simulation.require_start("resetting only some lanes")
+        if not (self._simulation.started or mask.all()):
+            self._simulation.require_start("resetting only some envs")
         return mask
 
-    def _seed(self, seed: Any, mask: Mask) -> None:
-        """Lane i gets `seed + i`, or `seed[i]`, as in Gymnasium's own vector envs."""
+    def _seed(self, seed: Any, mask: Flags) -> None:
+        """Env i gets `seed + i`, or `seed[i]`, as in Gymnasium's own vector envs."""
         if seed is None and self._simulation.started:
             return
-        lanes = np.flatnonzero(mask)
+        envs = np.flatnonzero(mask)
         if seed is None or np.ndim(seed):
             seeds = [None] * self.num_envs if seed is None else seed
             if len(seeds) != self.num_envs:
                 raise ValueError(f"expected one seed or a list of {self.num_envs}, got {len(seeds)}")
-            seeded = lanes[np.not_equal(seeds, None)[lanes]]  # type: ignore[call-overload]
-            bits = np.array([seed_bits(seeds[lane]) for lane in seeded], np.uint64)
+            seeded = envs[np.not_equal(seeds, None)[envs]]  # type: ignore[call-overload]
+            bits = np.array([seed_bits(seeds[env]) for env in seeded], np.uint64)
             if not self._simulation.started:
-                self._simulation.lanes.assign("episodes", lanes, self.np_random.integers(2**63, size=len(lanes)))
-            if len(seeded):  # As with one seed, the batch's own generator takes the first lane's.
+                self._simulation.states.assign("episodes", envs, self.np_random.integers(2**63, size=len(envs)))
+            if len(seeded):  # As with one seed, the batch's own generator takes the first env's.
                 super().reset(seed=int(seeds[seeded[0]]))
         else:
-            seeded, first = lanes, seed_bits(seed)
+            seeded, first = envs, seed_bits(seed)
             fits = int(seed) + self.num_envs <= 2**64
-            large = (seed_bits(int(seed) + lane) for lane in map(int, lanes))
-            bits = lanes.astype(np.uint64) + np.uint64(first) if fits else np.fromiter(large, np.uint64)
+            large = (seed_bits(int(seed) + env) for env in map(int, envs))
+            bits = envs.astype(np.uint64) + np.uint64(first) if fits else np.fromiter(large, np.uint64)
             super().reset(seed=int(seed))
-        self._simulation.lanes.assign("episodes", seeded, bits)
+        self._simulation.states.assign("episodes", seeded, bits)
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
-        with self._turn:
+        turn = self._turn
+        try:
+            turn.acquire()  # A `with` block would cost more.
             simulation = self._simulation
             if not simulation.started:
                 simulation.require_start("step()")
-            if self._disabled and (ended := simulation.lanes.column("ended")).any():
-                raise ResetNeeded(f"lane {ended.argmax()} has ended; reset it with options={{'reset_mask': ...}}")
-            values = self._read_actions(actions)
-            outputs = observations, rewards, flags, _ = simulation.connect(values)
-            refused = simulation.step()
-            if refused >= 0:
+            if self._disabled and (ended := simulation.states.column("ended")).any():
+                raise ResetNeeded(f"env {ended.argmax()} has ended; reset it with options={{'reset_mask': ...}}")
+            outputs = simulation.connect(self._read_actions(actions))
+            if (refused := simulation.step()) >= 0:
                 raise self._read_actions.refusal(actions, refused)
+            flags = outputs[-2]
             terminated, truncated = flags[TERMINATED], flags[TRUNCATED]
-            info = self._info(outputs)
+            info = self._info(outputs) if self._has_info else {}
             if self._same_step and np.count_nonzero(ended := terminated | truncated):
-                info |= self._restart(outputs, ended)
+                info |= self._final_info(ended)
             if self.render_mode == "human":
                 self.render()
-            return observations, rewards, terminated, truncated, info
+            observations = outputs[1] if self._is_whole else simulation.observation.arranged(outputs[1:])
+            return observations, outputs[0], terminated, truncated, info
+        finally:
+            turn.release()
 
-    def _restart(self, outputs: Outputs, ended: Mask) -> dict[str, Any]:
-        """Resets the lanes that ended, over their rows of `outputs`. Returns what those rows held."""
-        last = outputs[0][ended]
+    def _final_info(self, ended: Flags) -> dict[str, Any]:
+        """The last observation and info of the episodes that a same-step reset has replaced."""
+        final, observation = self._simulation.final, self._simulation.observation
+        parts = [part[ended] for part in final[:-2]]
+        last = parts[0] if self._is_whole else map(observation.arranged, zip(*parts, strict=True))
         final_obs = np.empty(self.num_envs, object)
-        final_obs[ended] = last if last.ndim == 1 else np.fromiter(last, object, len(last))
-        final = {"final_obs": final_obs, "_final_obs": ended}
-        final_info = {"final_info": self._info(outputs, ended), "_final_info": ended.copy()}
-        self._simulation.restart(ended)
-        return final | final_info
+        final_obs[ended] = last if self._is_whole and parts[0].ndim == 1 else np.fromiter(last, object, len(parts[0]))
+        final_info = self._info(final, ended)
+        return {"final_obs": final_obs, "_final_obs": ended, "final_info": final_info, "_final_info": ended.copy()}
 
-    def _info(self, outputs: Outputs, mask: Mask | None = None) -> dict[str, Any]:
-        """Views of the outputs' rows or, under a mask, copies that are zero outside it."""
-        info = {}
-        _, _, flags, numbers = outputs
+    def _info(self, report: Report, mask: Flags | None = None) -> dict[str, Any]:
+        """Views of the report's rows or, under a mask, copies that are zero outside it."""
+        info, flags, numbers, plan = {}, report[-2], report[-1], self._simulation.info
         if mask is not None:
-            flags, numbers = flags & mask, np.where(mask, numbers, 0.0)
-        present = self._every_lane if mask is None else mask
-        for name, row in self._simulation.info.flag_rows:
+            flags, numbers = flags & mask, np.where(mask, numbers, 0.0) if plan.number_rows else numbers
+        present = self._every_env if mask is None else mask
+        for name, row in plan.flag_rows:
             info[name], info["_" + name] = flags[row], present.copy()
-        for name, rows in self._simulation.info.number_rows:
+        for name, rows in plan.number_rows:
             info[name], info["_" + name] = numbers[rows].T, present.copy()
         return info
 
     def render(self) -> Any:
-        """A frame for each lane. A window shows lane 0."""
+        """A frame for each env. A window shows the first."""
         if self.render_mode in ("human", None):
             return self._picture(0)
-        return tuple(self._picture(lane) for lane in range(self.num_envs))
+        return tuple(self._picture(env) for env in range(self.num_envs))
 
     def close(self, **kwargs: Any) -> None:
         self._release()
         self.closed = True
 
     @property
-    def state(self) -> tuple[StateCopy, ...]:
-        """A copy of each lane's state, with named fields."""
-        return tuple(self._simulation.lanes.copy_of(lane) for lane in range(self.num_envs))
+    def state(self) -> BatchState:
+        """The state now: `state.position` is an array over the envs, and `state[i]` is one env's fields."""
+        with self._turn:
+            return self._simulation.reading()
+
+    @property
+    def drawn_options(self) -> DrawnOptions:
+        """Each env's values of the options that vary, as arrays."""
+        return self._in_force(lambda values: values)
+
+    def _for_every_env(self, value: Any) -> Any:
+        return np.array([value] * self.num_envs)
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        """Each env's value, as in Gymnasium's own vector envs."""
+        if name == "state":
+            return tuple(self.state)
+        value = getattr(self, f"single_{name}" if name in ("observation_space", "action_space") else name)
+        is_listed = name == "drawn_options" or name in self.world.declared()
+        return tuple(
+            _item_of(value, env, name == "drawn_options") if is_listed else value for env in range(self.num_envs)
+        )
+
+    def set_attr(self, name: str, values: Any) -> None:
+        """A list or a tuple holds a value for each env, as in Gymnasium's own vector envs."""
+        if isinstance(values, list | tuple):
+            if len(values) != self.num_envs:
+                raise ValueError(f"a list must have a value for each of the {self.num_envs} envs, got {len(values)}")
+            values = for_each_env(name, values)
+        if not self._assign(name, values):
+            raise AttributeError(f"the envs of a batch have no attribute {name!r} of their own; set one of the options")
+
+
+def _item_of(value: Any, env: int, has_arrays: bool) -> Any:
+    """One env's share of an option's value."""
+    if isinstance(value, Mapping):
+        return (
+            value["each"][env]
+            if value.keys() == {"each"}
+            else {k: _item_of(v, env, has_arrays) for k, v in value.items()}
+        )
+    return value[env].tolist() if has_arrays and isinstance(value, np.ndarray) else value
+
+
+def for_each_env(name: str, values: Sequence[Any]) -> Any:
+    """The one value of an option that gives each env its own of these."""
+    values = as_plain_data(values)
+    if all(value == values[0] for value in values):
+        return values[0]
+    if not any(isinstance(value, Mapping) for value in values):
+        return {"each": list(values)}
+    if any(
+        not isinstance(value, Mapping) or "uniform" in value or value.keys() != values[0].keys() for value in values
+    ):
+        raise ValueError(f"{name} can have a value for each env or one range for all, but not both")
+    return {key: for_each_env(f"{name}.{key}", [value[key] for value in values]) for key in values[0]}

@@ -10,8 +10,8 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components, dijkstra
 from scipy.sparse.linalg import LinearOperator, bicgstab, splu
 
-from rl_envs.engine.layout import Flags, FloatRows, Floats
-from rl_envs.engine.model import Model
+from rl_envs.compiler.layout import Flags, FloatRows, Floats
+from rl_envs.spec.model import Model
 
 _FEW = 400  # With no more states that branch, elimination is quick whatever the chain looks like.
 _LONGEST = 1e13  # Expected steps to an end. Beyond this, rounding swamps the chance of ending.

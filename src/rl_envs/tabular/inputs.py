@@ -5,9 +5,9 @@ from __future__ import annotations
 import dataclasses
 from typing import Any, NamedTuple
 
-from rl_envs.engine.model import Model
 from rl_envs.engine.shell import Shell
-from rl_envs.engine.tables import read_table
+from rl_envs.spec.model import Model
+from rl_envs.spec.tables import read_table
 from rl_envs.tabular.chains import per_action, per_outcome
 
 _ONLOOKERS = frozenset({
@@ -29,7 +29,7 @@ def read_problem(source: Any) -> Problem:
     if not hasattr(source, "unwrapped"):
         model = source if isinstance(source, Model) else read_table(source)
     elif isinstance(env := _holder_of_table(source), Shell):
-        model = env.world.model()  # Our own envs have P as arrays already.
+        model = env.model  # Our own envs have P as arrays already.
     else:
         first_state, first_action = (int(getattr(s, "start", 0)) for s in (env.observation_space, env.action_space))
         model = read_table(env.P, first_state, first_action)

@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from rl_envs.engine.jit import compiled
-from rl_envs.engine.layout import FloatRows, Floats, Ints
-from rl_envs.engine.maths import unsigned
-from rl_envs.engine.model import Model
-from rl_envs.engine.options import COUNT, PROBABILITY, Number
+from rl_envs.compiler.instructions import unsigned
+from rl_envs.compiler.jit import compiled
+from rl_envs.compiler.layout import FloatRows, Floats, Ints
 from rl_envs.policies import read_policy
+from rl_envs.spec.checks import COUNT, PROBABILITY, Number
+from rl_envs.spec.model import Model
 from rl_envs.tabular.chains import Chain, DivergenceError, TooSlowToEnd, per_action, per_outcome, smallest_reward
 from rl_envs.tabular.inputs import Problem, read_problem
 from rl_envs.tabular.routes import best_policy, resting, safe_policy

@@ -9,8 +9,8 @@ from __future__ import annotations
 import numpy as np
 from scipy import sparse
 
-from rl_envs.engine.layout import Flags, FloatRows, Floats, Ints
-from rl_envs.engine.model import Model
+from rl_envs.compiler.layout import Flags, FloatRows, Floats, Ints
+from rl_envs.spec.model import Model
 from rl_envs.tabular.chains import Chain, per_action, per_outcome, smallest_reward
 
 # As shares of a value's size. A rise is far larger than a tie, so that values are exact wherever they rise.

@@ -13,10 +13,10 @@ from typing import Any, NamedTuple
 import gymnasium
 import numpy as np
 
-from rl_envs.engine.layout import FloatRows, Floats, Ints
-from rl_envs.engine.options import COUNT, PROBABILITY
+from rl_envs.compiler.layout import FloatRows, Floats, Ints
 from rl_envs.numbering import Numbering
 from rl_envs.policies import discrete_actions, read_policy
+from rl_envs.spec.checks import COUNT, PROBABILITY
 
 Schedule = float | Callable[[int], float]
 """A constant, or a function of the episode's number from 0."""

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
-from rl_envs.testing import batches, episodes, pictures
+from rl_envs.testing import batches, episodes, mistakes, pictures
 
 CHECKS: tuple[Callable[..., None], ...] = tuple(
     check
-    for module in (episodes, batches, pictures)
+    for module in (mistakes, episodes, batches, pictures)
     for name, check in vars(module).items()
     if name.startswith("check_") and check.__module__ == module.__name__
 )

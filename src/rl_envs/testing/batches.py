@@ -14,7 +14,7 @@ from rl_envs.testing.tools import assert_same, raises, random_actions
 
 
 def _compare(ours: Any, theirs: Any, steps: int) -> None:
-    lanes, what = ours.num_envs, f"{ours.autoreset_mode} against Gymnasium's own"
+    count, what = ours.num_envs, f"{ours.autoreset_mode} against Gymnasium's own"
 
     def reset(mask: Any = None, **keywords: Any) -> None:
         results = (
@@ -30,7 +30,7 @@ def _compare(ours: Any, theirs: Any, steps: int) -> None:
         if ours.autoreset_mode is AutoresetMode.DISABLED and ended.any():
             reset(ended)
         if step == steps // 3:
-            reset(np.arange(lanes) % 2 == 0, seed=[None, 7, 9, *[None] * lanes][:lanes])
+            reset(np.arange(count) % 2 == 0, seed=[None, 7, 9, *[None] * count][:count])
         if step == steps // 2 or (step > 0.8 * steps and ended.any()):  # In mid-episode, and just after an end.
             reset()
 
@@ -66,7 +66,7 @@ def check_a_batch_can_be_copied(id: str, **options: Any) -> None:
         assert_same(list(map(restored.step, actions)), expected, "a restored batch")
 
 
-def check_a_bad_lane_is_named(id: str, **options: Any) -> None:
+def check_a_bad_env_is_named(id: str, **options: Any) -> None:
     for threads in (1, 2):
         env: Any = gymnasium.make_vec(id, 70, num_threads=threads, **options)
         env.reset(seed=0)
@@ -74,7 +74,7 @@ def check_a_bad_lane_is_named(id: str, **options: Any) -> None:
         with raises(ValueError, "shape"):
             env.step(actions[1:])
         actions[68] = np.nan if actions.ndim > 1 else 99999
-        with raises(ValueError, "lane 68", "nan" if actions.ndim > 1 else "99999"):
+        with raises(ValueError, "env 68", "nan" if actions.ndim > 1 else "99999"):
             env.step(actions)
         assert env.get_state() == snapshot, "a refused batch of actions changed the state"
 
@@ -84,7 +84,7 @@ def check_disabled_autoreset_needs_a_reset(id: str, **options: Any) -> None:
     env.reset(seed=0)
     env.step(actions := random_actions(env, 1)[0])
     env.reset(options={"reset_mask": np.array([True, False])})
-    with raises(ResetNeeded, "lane 1"):
+    with raises(ResetNeeded, "env 1"):
         env.step(actions)
 
 
@@ -95,9 +95,9 @@ def check_episode_statistics(id: str, **options: Any) -> None:
     for actions in random_actions(env, 30):
         _, rewards, terminated, truncated, info = env.step(actions)
         totals += rewards
-        for lane in np.flatnonzero(terminated | truncated):
-            assert np.isclose(info["episode"]["r"][lane], totals[lane]) and 1 <= info["episode"]["l"][lane] <= 6
-            totals[lane], episodes = 0, episodes + 1
+        for index in np.flatnonzero(terminated | truncated):
+            assert np.isclose(info["episode"]["r"][index], totals[index]) and 1 <= info["episode"]["l"][index] <= 6
+            totals[index], episodes = 0, episodes + 1
     assert episodes >= 6
 
 

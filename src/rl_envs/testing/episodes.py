@@ -13,12 +13,11 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 from gymnasium.utils import env_checker
 
-from rl_envs.engine.world import World
 from rl_envs.testing.tools import arrays_in, assert_same, raises, random_actions, rollout
 
 
 def is_drawn(env: Any) -> bool:
-    return type(env.unwrapped.world).view is not World.view
+    return bool(env.unwrapped.world.has_view)
 
 
 def check_gymnasium_has_no_complaint(id: str, **options: Any) -> None:

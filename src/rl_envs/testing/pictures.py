@@ -32,7 +32,7 @@ def check_frames(id: str, **options: Any) -> None:
         assert_same(env.render(), kept, "a frame after close")
 
 
-def check_frame_i_shows_lane_i(id: str, **options: Any) -> None:
+def check_frame_i_shows_env_i(id: str, **options: Any) -> None:
     if not is_drawn(gymnasium.make(id, **options)):
         return
     modes = (mode for mode in gymnasium.make(id, **options).metadata["render_modes"] if mode != "human")

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rl_envs.engine.model import Model
-from rl_envs.engine.world import Policy
+from rl_envs.authoring import Model, Policy
 
 EXPERT_GAMMA = 0.99
 

@@ -26,7 +26,7 @@ from rl_envs.drawing.solid.scene import (
     normal_of,
 )
 from rl_envs.drawing.window import Frame, surface_of
-from rl_envs.engine.vectors import ZERO, Vec3
+from rl_envs.maths.vec3 import ZERO, Vec3
 
 _FAR = 2000.0
 _OFFSTAGE = (0, 0, -1e5)

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 import pygame
 
+from rl_envs.compiler.layout import FloatRows, Floats
 from rl_envs.drawing.canvas import blended_lines, smooth_path
 from rl_envs.drawing.solid.projection import (
     COLOUR,
@@ -21,7 +22,6 @@ from rl_envs.drawing.solid.projection import (
     project_line,
 )
 from rl_envs.drawing.solid.scene import SKY, Camera, Line, Mesh, Placed, Scene, normal_of
-from rl_envs.engine.layout import FloatRows, Floats
 
 
 def _lens(camera: Camera, surface: pygame.Surface) -> Floats:

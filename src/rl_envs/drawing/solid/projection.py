@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import dataclasses
 
+from rl_envs.compiler.jit import compiled, rule
+from rl_envs.compiler.layout import Flags, FloatRows, Floats, IntRows, Ints
 from rl_envs.drawing.solid.scene import AMBIENT, DIFFUSE, NEAR, SUN
-from rl_envs.engine.camera import on_film
-from rl_envs.engine.jit import compiled, rule
-from rl_envs.engine.layout import Flags, FloatRows, Floats, IntRows, Ints
-from rl_envs.engine.vectors import Axes, Vec3, dot, length, to_local, to_world, vector_at
+from rl_envs.maths.camera import on_film
+from rl_envs.maths.rotations import Axes, to_local, to_world
+from rl_envs.maths.vec3 import Vec3, dot, length, vector_at
 
 FIRST, END, DEPTH, SMOOTH, COLOUR = range(5)  # A projected face's row.
 _FOCAL, _HALF_WIDTH, _HALF_HEIGHT, _ON_GROUND = 12, 13, 14, 13  # In a lens and in a copy; see `project_faces`.

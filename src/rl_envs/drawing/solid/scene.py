@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 
 from rl_envs.drawing import palette
 from rl_envs.drawing.palette import Colour
-from rl_envs.engine.camera import gimbal_axes
-from rl_envs.engine.vectors import Axes, Vec3
+from rl_envs.maths.camera import gimbal_axes
+from rl_envs.maths.rotations import Axes
+from rl_envs.maths.vec3 import Vec3
 
 Points = NDArray[np.float64]
 

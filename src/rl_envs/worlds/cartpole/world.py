@@ -4,50 +4,63 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
-from rl_envs.engine.layout import derived
-from rl_envs.engine.maths import SMALL_ANGLE
-from rl_envs.engine.options import NOT_NEGATIVE, POSITIVE, Number, Several, option
-from rl_envs.engine.world import Column, Policy, Rules, View, World
+from rl_envs.authoring import Column, Number, Policy, Rules, Several, View, World
 from rl_envs.worlds.cartpole import rules
 
+_LARGEST = 1e38  # About the most that an observation can hold.
 
-class CartPole(World):
+
+class CartPole(rules.Parameters, World):
     """Push a cart left or right to keep its pole upright."""
 
-    continuous: bool = option(False, "take any force in [−1, 1] × `force`")
-    gravity: float = option(9.8, "m/s²", NOT_NEGATIVE)
-    cart_mass: float = option(1.0, "kg", POSITIVE)
-    pole_mass: float = option(0.1, "kg", POSITIVE)
-    half_length: float = option(0.5, "m, from the hinge to the pole's middle", POSITIVE)
-    force: float = option(10.0, "N", POSITIVE)
-    dt: float = option(0.02, "s a step", Number(1e-4, 1))
-    position_limit: float = option(2.4, "m from the middle at which the episode ends", POSITIVE)
-    angle_limit: float = option(math.radians(12), "rad from upright at which the episode ends", POSITIVE)
-    start_range: float = option(0.05, "each of the four numbers starts within ± this", NOT_NEGATIVE)
-    upright_reward: float = option(1.0, "paid for each step upright")
-    fall_reward: float = option(1.0, "paid for the step that ends the episode")
-
-    @derived
-    def stays_near_upright(self) -> bool:
-        return max(2 * self.angle_limit, self.start_range) <= SMALL_ANGLE
+    other_names: ClassVar[Mapping[str, str]] = {
+        "force_mag": "force",
+        "length": "half_length",
+        "masscart": "cart_mass",
+        "masspole": "pole_mass",
+        "tau": "dt",
+        "theta_threshold_radians": "angle_limit",
+        "x_threshold": "position_limit",
+        "total_mass": "cart_mass + pole_mass",
+        "polemass_length": "pole_mass × half_length",
+    }
 
     def rules(self) -> Rules:
         push = rules.push_by_amount if self.continuous else rules.push_left_or_right
-        return Rules(rules.State, rules.reset, push, rules.observe, advance=rules.ADVANCE)
+        return Rules(rules.State, rules.reset, push, rules.observe, advance=(rules.move,), judge=(rules.pay,))
 
     def columns(self) -> Sequence[Column]:
-        # Any faster, and the cart or the pole would cross its whole range in one step.
-        position, angle = 2 * self.position_limit, 2 * self.angle_limit
+        lean, spin = min(1.0, max(self.angle_limit, self.start_range)), 0.0
+        for _ in range(2):  # The second time round allows for the pole's own spin, which pulls on the cart.
+            push = self.force / (self.pole_mass + self.cart_mass) + self.pole_share * self.half_length * spin**2 * lean
+            swing = (self.gravity * lean + push) / (self.half_length * (4 / 3 - self.pole_share))
+            spin = self._top_speed(min(self.angle_limit, math.pi), swing)
+        position, velocity = self._bounds(self.position_limit, push + self.pole_share * self.half_length * swing)
+        angle, angular_speed = self._bounds(self.angle_limit, swing)
         return [
             Column("position", "m", -position, position),
-            Column("velocity", "m/s", -position / self.dt, position / self.dt),
+            Column("velocity", "m/s", -velocity, velocity),
             Column("angle", "rad, positive to the right", -angle, angle),
-            Column("angular speed", "rad/s", -angle / self.dt, angle / self.dt),
+            Column("angular speed", "rad/s", -angular_speed, angular_speed),
         ]
+
+    def _top_speed(self, limit: float, acceleration: float) -> float:
+        """After speeding up from one limit to the other, and for the step that crosses it."""
+        return self.start_range + math.sqrt(4 * limit * acceleration) + self.dt * acceleration
+
+    def _bounds(self, limit: float, acceleration: float) -> tuple[float, float]:
+        """Of a coordinate and its speed: twice the limit and that in a step, doubled until they hold the last state."""
+        speed = self._top_speed(limit, acceleration)
+        needed = max(limit, self.start_range) + self.dt * speed, speed + self.dt * acceleration
+        usual = 2 * limit, 2 * limit / self.dt
+        far, fast = (
+            bound * 2 ** max(0, math.ceil(math.log2(most / bound))) for bound, most in zip(usual, needed, strict=True)
+        )
+        return min(far, _LARGEST), min(fast, _LARGEST)
 
     def actions(self) -> tuple[str, ...]:
         return ("force",) if self.continuous else ("left", "right")

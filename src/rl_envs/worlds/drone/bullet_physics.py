@@ -5,61 +5,63 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
-
+from rl_envs.authoring import ZERO, Physics, Quaternion, Rule, Vec3, axes_of, to_local, to_world
 from rl_envs.bullet import Client
-from rl_envs.engine.state import Lanes
-from rl_envs.engine.vectors import ZERO, Quaternion, Vec3, axes_of, to_local, to_world
-from rl_envs.engine.world import Rule
 from rl_envs.worlds.drone.obstacles import Obstacle, with_open_holes
-from rl_envs.worlds.drone.vehicle import Vehicle
-from rl_envs.worlds.drone.world import Drone
+from rl_envs.worlds.drone.parameters import Flying
 
 BASE = -1
 
 
-class BulletPhysics:
-    """One body serves every lane in turn, so lanes cannot touch.
+class BulletPhysics(Physics):
+    """One body serves every env in turn, so envs cannot touch.
 
-    The lanes own the state, and it is written to PyBullet before each step. That makes snapshots exact.
+    The envs own the state, and it is written to PyBullet before each step. That makes snapshots exact.
     """
 
-    def __init__(
-        self, pybullet: Any, world: Drone, obstacles: Sequence[Obstacle], when_hidden: Rule | None = None
-    ) -> None:
+    def __init__(self, pybullet: Any, obstacles: Sequence[Obstacle], when_hidden: Rule | None = None) -> None:
         """`when_hidden(s)` is called if an obstacle stands between the drone and its target."""
-        self._pybullet, self._world, self._obstacles = pybullet, world, obstacles
+        self._pybullet, self._obstacles = pybullet, obstacles
         self._when_hidden = when_hidden if obstacles else None
-        self._forces_vary = bool(world.motor_lag or world.drag_coefficient)
+        self.acts_on_reset = self._when_hidden is not None
         self._open()
 
     def _open(self) -> None:
         client = self.client = Client(self._pybullet)
-        world, vehicle = self._world, self._world.vehicle
-        client.setGravity(0, 0, -world.gravity)
-        client.setTimeStep(world.substep)
         # The simulated body has no shape. Contact ends the episode, so it needs finding but no response.
-        self.body = client.createMultiBody(vehicle.mass)
+        self.body = client.createMultiBody(1.0)
         client.changeDynamics(self.body, BASE, linearDamping=0, angularDamping=0, maxJointVelocity=1e30)
-        self._weigh(1.0, 1.0)
-        self._contacts = Contacts(self._pybullet, vehicle, self._obstacles) if self._obstacles else None
+        self._contacts = Contacts(self._pybullet, self._obstacles) if self._obstacles else None
+        self._w: Any = None
+        self._constants: Any = None
 
-    def _weigh(self, lightness: float, agility: float) -> None:
-        vehicle, self._weighed = self._world.vehicle, (lightness, agility)
-        self.client.changeDynamics(self.body, BASE, mass=vehicle.mass / lightness)
-        self.client.changeDynamics(self.body, BASE, localInertiaDiagonal=(1 / agility) * vehicle.inertia)
+    def suits(self, world: Any) -> bool:
+        return bool(world.obstacles == self._obstacles)
 
-    def advance(self, lanes: Lanes, index: int, update_forces: Callable[[], object]) -> None:
+    def _take_constants(self, w: Flying) -> None:
+        client, vehicle, self._w = self.client, w.vehicle, w
+        self._substeps, self._forces_vary = w.substeps, bool(w.motor_lag or w.drag_coefficient)
+        constants = (w.gravity, w.substep, vehicle.mass, vehicle.inertia)
+        if constants != self._constants:
+            gravity, substep, mass, inertia = self._constants = constants
+            client.setGravity(0, 0, -gravity)
+            client.setTimeStep(substep)
+            client.changeDynamics(self.body, BASE, mass=mass)
+            client.changeDynamics(self.body, BASE, localInertiaDiagonal=inertia)
+        if self._contacts:
+            self._contacts.shape_the_drone(vehicle.radius, vehicle.half_height)
+
+    def advance(self, s: Any, w: Any, index: int, update_forces: Callable[[], object]) -> None:
         if not self.client.close.alive:
             self._open()
-        bullet, client, body, s = self._pybullet, self.client.id, self.body, lanes[index]
-        if self._world.randomize and self._weighed != (s.lightness, s.agility):
-            self._weigh(s.lightness, s.agility)
+        if w is not self._w:
+            self._take_constants(w)
+        bullet, client, body = self._pybullet, self.client.id, self.body
         position, attitude = s.position, s.attitude
         bullet.resetBasePositionAndOrientation(body, position, attitude, client)
         bullet.resetBaseVelocity(body, s.velocity, to_world(axes_of(attitude), s.spin), client)
         thrust, torque, in_body = (0.0, 0.0, s.thrust), s.torque, bullet.LINK_FRAME
-        for _ in range(self._world.substeps):
+        for _ in range(self._substeps):
             if self._forces_vary:
                 s.velocity = bullet.getBaseVelocity(body, client)[0]
                 update_forces()
@@ -77,17 +79,14 @@ class BulletPhysics:
         s.attitude, s.spin = attitude, to_local(axes_of(Quaternion(*attitude)), Vec3(*spin))
         self._look(s)
 
-    def begin_episodes(self, lanes: Lanes) -> bool:
-        new = np.flatnonzero(lanes.column("steps") == 0).tolist() if self._when_hidden else []
-        if new and not self.client.close.alive:
+    def reset(self, s: Any, w: Any, index: int) -> None:
+        if not self.client.close.alive:
             self._open()
-        return sum(self._look(lanes[index]) for index in new) > 0
+        self._look(s)
 
-    def _look(self, s: Any) -> bool:
+    def _look(self, s: Any) -> None:
         if self._when_hidden and self._contacts and self._contacts.blocks(s.position, s.target_position):
             self._when_hidden(s)
-            return True
-        return False
 
     def close(self) -> None:
         self.client.close()
@@ -98,12 +97,9 @@ class BulletPhysics:
 class Contacts:
     """The obstacles, in a world of their own that is queried and never stepped."""
 
-    def __init__(self, pybullet: Any, vehicle: Vehicle, obstacles: Sequence[Obstacle]) -> None:
+    def __init__(self, pybullet: Any, obstacles: Sequence[Obstacle]) -> None:
         client = self.client = Client(pybullet)
-        self._reach = 1.1 * vehicle.radius
-        self._hull = client.createCollisionShape(
-            client.GEOM_CYLINDER, radius=vehicle.radius, height=2 * vehicle.half_height
-        )
+        self._size, self._hull = (0.0, 0.0), -1
         for kind, shape, position, attitude in obstacles:
             if kind == "urdf":
                 client.load_urdf(shape, position, attitude, with_open_holes(shape))
@@ -113,6 +109,15 @@ class Contacts:
             else:
                 solid = client.createCollisionShape(client.GEOM_SPHERE, radius=shape)
             client.createMultiBody(0, solid, basePosition=position, baseOrientation=attitude)
+
+    def shape_the_drone(self, radius: float, half_height: float) -> None:
+        if (radius, half_height) != self._size:
+            if self._hull >= 0:
+                self.client.removeCollisionShape(self._hull)
+            self._size, self._reach = (radius, half_height), 1.1 * radius
+            self._hull = self.client.createCollisionShape(
+                self.client.GEOM_CYLINDER, radius=radius, height=2 * half_height
+            )
 
     def touches(self, before: Any, position: Any, attitude: Any) -> bool:
         bullet, client = self.client.module, self.client.id

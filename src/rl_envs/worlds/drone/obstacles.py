@@ -8,8 +8,7 @@ import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from rl_envs.engine.options import POSITIVE, Several, refuse_unknown_keys
-from rl_envs.engine.vectors import Quaternion, Vec3, from_rpy, vector
+from rl_envs.authoring import POSITIVE, Quaternion, Several, Vec3, from_rpy, refuse_unknown_keys, vector
 
 KINDS = ("box", "sphere", "urdf")
 DOC = 'dicts such as `{"box": (x, y, z), "position": ..., "rpy": ...}`, or `"sphere": radius`, or `"urdf": path`'

@@ -9,12 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rl_envs.engine.chance import uniform
-from rl_envs.engine.jit import rule
-from rl_envs.engine.layout import FloatRows
-from rl_envs.engine.maths import sin_cos, unsigned
-from rl_envs.engine.options import Check, OneOf, rows_of
-from rl_envs.engine.vectors import Vec3, turned
+from rl_envs.authoring import Check, FloatRows, OneOf, Vec3, rows_of, rule, sin_cos, turned, uniform
 from rl_envs.worlds.drone.flight import Flight
 
 Points = NDArray[np.float64]
@@ -76,13 +71,13 @@ class Pursuit(Flight):
     target_position: Vec3
     target_velocity: Vec3
     head_start: float  # m along the track at which the target began.
+    travelled: float  # m along it since then.
     track_sine: float  # Of the angle by which this episode's track is turned.
-    track_cosine: float
+    track_cosine: float = 1.0
 
 
 @rule
 def lay_track(s: Pursuit, track: Track) -> None:
-    s.track_cosine = 1.0
     if track.shuffled:
         s.head_start = uniform(s, 0.0, track.length)
         s.track_sine, s.track_cosine = sin_cos(uniform(s, -math.pi, math.pi))
@@ -95,7 +90,7 @@ def along(s: Pursuit, track: Track, distance: float) -> tuple[Vec3, Vec3, bool]:
     laps = float(np.floor(share)) if track.repeats else 0.0
     place = min(share - laps, 1.0) * intervals
     k = min(int(place), intervals - 1)
-    row, following, part = track.rows[unsigned(k)], track.rows[unsigned(k + 1)], place - k
+    row, following, part = track.rows[k], track.rows[k + 1], place - k
     tangent = Vec3(row[3], row[4], row[5])
     turn = Vec3(following[3], following[4], following[5]) - tangent
     position = Vec3(row[0], row[1], row[2]) + part * (track.length / intervals) * (tangent + 0.5 * part * turn)

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
+from rl_envs.authoring import Physics, option
 from rl_envs.bullet import load_pybullet
-from rl_envs.engine.options import option
-from rl_envs.engine.world import Physics
 from rl_envs.worlds.drone.bullet_physics import BulletPhysics
 from rl_envs.worlds.drone.obstacles import DOC, Obstacle, read_obstacles
 from rl_envs.worlds.drone.world import Drone
@@ -21,4 +20,4 @@ class OnBullet(Drone):
         return load_pybullet(f"rl_envs/{self.fast_twin}")
 
     def physics(self) -> Physics:
-        return BulletPhysics(self.pybullet(), self, self.obstacles)
+        return BulletPhysics(self.pybullet(), self.obstacles)

@@ -8,18 +8,18 @@ from __future__ import annotations
 import math
 from typing import Any, NamedTuple
 
-from rl_envs.engine.jit import rule
-from rl_envs.engine.layout import derived
-from rl_envs.engine.options import (
+from rl_envs.authoring import (
     NOT_NEGATIVE,
     POSITIVE,
     Number,
     Options,
     Several,
+    Vec3,
+    derived,
     option,
     refuse_unknown_keys,
+    rule,
 )
-from rl_envs.engine.vectors import Vec3
 
 FULL_PWM = 100.0
 CORNERS = ((1, 1), (-1, 1), (-1, -1), (1, -1))
@@ -47,12 +47,14 @@ class Vehicle(Options):
         (0.00584, 0.00602, 0.01176),
         "kg·m², about x, y and z",
         lambda name, value: Vec3(*Several(3, Number(1e-9, 1e6))(name, value)),
+        scales=True,
     )
     arm: float = option(0.12465, "m; the rotors are at (±arm, ±arm)", Number(1e-3, 10))
     thrust: ThrustCurve = option(
         (1.5618e-4, 1.0395e-2, 0.13894),
         "a rotor gives a·u² + b·u + c newtons at PWM u",
         lambda name, value: ThrustCurve(*Several(3, NOT_NEGATIVE)(name, value)),
+        scales=True,
     )
     yaw_torque: float = option(0.001, "N·m a rotor for each unit of PWM", Number(1e-9, 1e3))
 
@@ -63,20 +65,30 @@ class Vehicle(Options):
             raise ValueError(f"no body has the inertia {tuple(self.inertia)}: one exceeds the other two's sum")
 
     @derived
+    @rule
     def most_thrust(self) -> float:
         """Of one rotor."""
         return rotor_thrust(self, FULL_PWM)
 
     @derived
+    @rule
+    def tilt_inertia(self) -> float:
+        """The larger of those that resist roll and pitch."""
+        return max(self.inertia.x, self.inertia.y)
+
+    @derived
+    @rule
     def rotor_radius(self) -> float:
         return 0.8 * self.arm
 
     @derived
+    @rule
     def radius(self) -> float:
         """Of the flat cylinder that stands for the drone in collisions."""
         return math.sqrt(2) * self.arm + self.rotor_radius
 
     @derived
+    @rule
     def half_height(self) -> float:
         return 0.4 * self.arm
 
@@ -113,9 +125,9 @@ def pwm_for(vehicle: Vehicle, thrust: float) -> float:
 
 
 @rule
-def thrust_and_torque(vehicle: Vehicle, pwm: Four, strength: float) -> tuple[float, Vec3]:
+def thrust_and_torque(vehicle: Vehicle, pwm: Four) -> tuple[float, Vec3]:
     f1, f2 = rotor_thrust(vehicle, pwm.one), rotor_thrust(vehicle, pwm.two)
     f3, f4 = rotor_thrust(vehicle, pwm.three), rotor_thrust(vehicle, pwm.four)
-    roll, pitch = strength * vehicle.arm * (f1 + f2 - f3 - f4), strength * vehicle.arm * (f2 + f3 - f1 - f4)
+    roll, pitch = vehicle.arm * (f1 + f2 - f3 - f4), vehicle.arm * (f2 + f3 - f1 - f4)
     yaw = vehicle.yaw_torque * (pwm.two + pwm.four - pwm.one - pwm.three)
-    return strength * (f1 + f2 + f3 + f4), Vec3(roll, pitch, yaw)
+    return f1 + f2 + f3 + f4, Vec3(roll, pitch, yaw)

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 import pygame
 
+from rl_envs.authoring import Quaternion, Vec3, axes_of
 from rl_envs.bullet import Client
 from rl_envs.drawing import palette
 from rl_envs.drawing.canvas import Canvas
@@ -20,7 +21,6 @@ from rl_envs.drawing.solid.painter import Painter
 from rl_envs.drawing.solid.scene import Camera, Mesh, Placed, Scene
 from rl_envs.drawing.view import Trail, View
 from rl_envs.drawing.window import has_display
-from rl_envs.engine.vectors import Quaternion, Vec3, axes_of
 from rl_envs.worlds.drone import scenery
 from rl_envs.worlds.drone.track import Pursuit
 from rl_envs.worlds.drone.twin import OnBullet
@@ -101,6 +101,12 @@ class DroneView(View[D]):
             main, inset = self.takes(s, trail)
             picture = inset and self._draw_inset(pygame.Surface(INSET), inset)
             self._window.show(*main, picture, self.score(s), frames_per_second)
+
+    def take_over(self, old: View[D]) -> None:
+        if isinstance(old._window, BulletWindow) and isinstance(old, DroneView) and old._props != self._props:
+            old.close()  # Its window has the old obstacles in it.
+        else:
+            super().take_over(old)
 
     def close(self) -> None:
         super().close()

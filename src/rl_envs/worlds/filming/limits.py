@@ -2,36 +2,25 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
-from numpy.typing import NDArray
 
-from rl_envs.worlds.filming.paths import CENTRE_HEIGHT, fastest_turn
-from rl_envs.worlds.filming.rules import SUBJECT_RADIUS
-
-if TYPE_CHECKING:
-    from rl_envs.worlds.filming.world import Filming
+from rl_envs.authoring import FloatRows, Vec3
+from rl_envs.worlds.filming.parameters import Parameters
+from rl_envs.worlds.filming.rules import clearance
+from rl_envs.worlds.filming.shots import OVER_THE_GROUND
 
 MARGIN = 0.25  # m that a shot keeps from the ground and the subject.
-Places = NDArray[np.float64]
 
 
-def clearance(w: Filming, places: Places) -> float:
-    """The least gap between the drone and the ground or the subject."""
-    beside = np.hypot(places[:, 0], places[:, 1]) - SUBJECT_RADIUS - w.vehicle.radius
-    above = places[:, 2] - CENTRE_HEIGHT - w.vehicle.half_height
-    return float(min(np.maximum(beside, above).min(), above.min() + 2 * CENTRE_HEIGHT))
-
-
-def refuse_impossible(w: Filming, name: str, places: Places, over_the_ground: bool) -> None:
-    if (gap := clearance(w, places)) < MARGIN:
+def refuse_impossible(w: Parameters, name: str, places: FloatRows, bend: float) -> None:
+    """`bend` is the sharpest turn of the target's path, in radians a metre."""
+    if (gap := float(np.min(clearance(w, Vec3(*places.T))))) < MARGIN:
         raise ValueError(
             f"the {name} shot comes within {max(gap, 0):.2f} m of the ground or the target; the limit is "
             f"{MARGIN} m. Raise the radius or the altitude"
         )
-    speed = 0.0 if over_the_ground else w.target_speed
-    for turn in fastest_turn(w.track, speed) * np.array([[0, 0, 1], [0, 0, -1]]):
+    speed = 0.0 if name in OVER_THE_GROUND else w.target_speed
+    for turn in bend * speed * np.array([[0, 0, 1], [0, 0, -1]]):
         change = np.gradient(places, w.dt, axis=0)
         velocity = change + np.cross(turn, places)
         acceleration = np.gradient(velocity, w.dt, axis=0) + np.cross(turn, velocity)

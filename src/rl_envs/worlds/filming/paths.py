@@ -13,6 +13,7 @@ CENTRE_HEIGHT = 1.0
 FASTEST_TURN = 0.15  # rad/s
 _SHARPEST = math.radians(175)
 _MOST_ARC_POINTS = 400_000  # Twice what a track keeps.
+USUAL_SPEED, _USUAL_RADIUS = 1.5, 12.0  # m/s, and m of the bends that it is taken round.
 NAMES = ("wander", "still", "line", "circle", "figure8")
 
 
@@ -21,11 +22,11 @@ def _on_ground(places: Points) -> Points:
     return np.column_stack([places.real, places.imag, np.full(len(places), CENTRE_HEIGHT)])
 
 
-@functools.lru_cache(32)
-def named_track(name: str, speed: float) -> Track:
+@functools.cache
+def named_track(name: str) -> Track:
     if name in ("still", "line"):
         return Track.line(CENTRE_HEIGHT)
-    radius, u = max(12.0, 1.2 * speed / FASTEST_TURN), curve_parameter()
+    radius, u = _USUAL_RADIUS, curve_parameter()
     if name == "wander":
         length = 60 * radius
         turning = 0.5 * np.sin(7 * u) + 0.3 * np.sin(13 * u + 1) + 0.2 * np.sin(23 * u + 2)
@@ -73,6 +74,7 @@ def rounded_track(waypoints: Points, speed: float) -> Track:
     return Track.through_waypoints(_on_ground(np.concatenate(ends)))
 
 
-def fastest_turn(track: Track, speed: float) -> float:
+def sharpest_bend(track: Track) -> float:
+    """In radians a metre."""
     headings = np.unwrap(np.arctan2(track.rows[:, 4], track.rows[:, 3]))
-    return float(np.abs(np.diff(headings)).max() * (len(headings) - 1) / track.length * speed)
+    return float(np.abs(np.diff(headings)).max() * (len(headings) - 1) / track.length)

@@ -3,38 +3,65 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
+from typing import Any, NamedTuple
 
-from rl_envs.engine.camera import gimbal_axes, on_film
-from rl_envs.engine.chance import choice, uniform
-from rl_envs.engine.jit import rule
-from rl_envs.engine.layout import Floats
-from rl_envs.engine.maths import clip, sin_cos, wrap_angle
-from rl_envs.engine.vectors import ZERO, Vec3, axes_of, length, to_local, to_world, turned, vector_at
-from rl_envs.engine.world import Rules, When
+import numpy as np
+
+from rl_envs.authoring import (
+    ZERO,
+    Floats,
+    Rules,
+    Vec3,
+    When,
+    atan2,
+    axes_of,
+    choice,
+    clip,
+    gimbal_axes,
+    length,
+    on_film,
+    rule,
+    sin_cos,
+    to_local,
+    to_world,
+    turned,
+    uniform,
+    vector_at,
+    wrap_angle,
+)
 from rl_envs.worlds.drone import flight
 from rl_envs.worlds.drone.control import fly_at, hurry_motors
 from rl_envs.worlds.drone.track import Pursuit, along, lay_track
+from rl_envs.worlds.filming.parameters import Parameters
 from rl_envs.worlds.filming.paths import CENTRE_HEIGHT
 from rl_envs.worlds.filming.shots import orbit
-
-if TYPE_CHECKING:
-    from rl_envs.worlds.filming.world import Filming
 
 LOWEST_TILT, HIGHEST_TILT = -math.pi, math.pi / 2
 _PAN, _TILT = 12, 13  # In a start.
 SUBJECT_RADIUS = 0.4  # m. The subject is a cylinder from the ground to twice its centre's height.
 
 
+class System(NamedTuple):
+    """The target's system of coordinates, which is level."""
+
+    origin: Vec3
+    ahead: Vec3  # Along its x axis. It is not quite a unit vector.
+    is_moving: bool
+
+
 class State(Pursuit):
-    shot: int  # In the order of the world's `repertoire`.
+    shot: int  # In the order of the world's `shot_names`.
     bearing: float  # θ0
     origin: Vec3  # Taken off a shuffled track, so that the target starts over (0, 0).
+    scale: float  # Of the track.
     pan: float
     tilt: float
     wanted: Vec3  # Where the drone should be now,
     wanted_next: Vec3  # after one more step,
     wanted_later: Vec3  # and after two.
+    system: System  # The target's, now.
+    later_system: System  # The one that the shot keeps to, two steps on,
+    later_place: Vec3  # and the shot's place in it.
     sight: Vec3  # The unit vector to the target, in the camera's axes.
     hidden: bool  # Set by PyBullet's twin, which alone has obstacles.
 
@@ -48,44 +75,120 @@ class State(Pursuit):
     camera_direction: Vec3
 
 
-@rule
-def target_at(s: State, w: Filming, step: int) -> tuple[Vec3, Vec3, bool]:
-    """The origin and the x axis of the target's system, and whether it is moving."""
-    position, tangent, going = along(s, w.track, w.target_speed * w.dt * step)
-    return position - s.origin, (1 / length(tangent)) * tangent, going
+class Seen(NamedTuple):
+    """An observation, in level axes that turn with the pan."""
+
+    error: Vec3  # From the drone to the wanted point,
+    pace: Vec3  # that point's velocity,
+    bend: Vec3  # and its acceleration.
+    velocity: Vec3
+    up: Vec3  # The thrust's direction.
+    spin: Vec3
+    target: Vec3  # From the drone.
+    walk: Vec3  # The target's velocity.
+    sight: Vec3  # In the camera's axes.
+    tilt: float
 
 
 @rule
-def wanted_at(s: State, w: Filming, step: int) -> Vec3:
-    if w.orbits[s.shot]:
-        place = orbit(w.radius, w.altitude, w.angular_speed, s.bearing, min(step * w.dt, w.seconds))
-    else:
-        frames = len(w.places) // len(w.orbits)
-        place = vector_at(w.places[s.shot * frames + min(step, frames - 1)], 0)
-    origin, ahead, _ = target_at(s, w, 0 if w.over_the_ground[s.shot] else step)
-    return origin + turned(place, ahead.y, ahead.x)
+def clearance(w: Parameters, place: Any) -> Any:
+    """The gap between the drone and the ground or the subject, at a place in the target's system, or at many."""
+    beside = np.sqrt(place.x**2 + place.y**2) - SUBJECT_RADIUS - w.vehicle.radius
+    above = place.z - CENTRE_HEIGHT - w.vehicle.half_height
+    return np.minimum(np.maximum(beside, above), above + 2 * CENTRE_HEIGHT)
 
 
 @rule
-def move_target(s: State, w: Filming) -> None:
-    s.target_position, ahead, going = target_at(s, w, s.steps)
-    s.target_velocity, s.target_heading = w.target_speed * going * ahead, math.atan2(ahead.y, ahead.x)
-    s.wanted, s.wanted_next, s.wanted_later = s.wanted_next, s.wanted_later, wanted_at(s, w, s.steps + 2)
+def walked_by(s: State, w: Parameters, step: int) -> float:
+    """How far along its track the target is at this step, or will be if it keeps its speed."""
+    return s.travelled + (step - s.steps) * w.target_speed * w.dt / s.scale
 
 
 @rule
-def aim(s: State, w: Filming) -> None:
+def target_at(s: State, w: Parameters, distance: float) -> System:
+    position, tangent, going = along(s, w.track, distance)
+    x, y, z = position - s.origin
+    return System(Vec3(s.scale * x, s.scale * y, z), tangent, going)
+
+
+@rule
+def x_axis(system: System) -> Vec3:
+    return (1 / length(system.ahead)) * system.ahead
+
+
+@rule
+def orbit_at(w: Parameters, bearing: float, step: int) -> Vec3:
+    return orbit(w.radius, w.altitude, w.angular_speed, bearing, min(step * w.dt, w.seconds))
+
+
+@rule
+def place_in(w: Parameters, shot: int, step: int, on_the_orbit: Vec3) -> Vec3:
+    """Where a shot wants the drone, in the target's system."""
+    if w.orbits[shot]:
+        return on_the_orbit
+    row = shot * w.frames + min(step, w.frames - 1)
+    return Vec3(w.places[row, 0], w.places[row, 1], w.places[row, 2])
+
+
+@rule
+def system_at(s: State, w: Parameters, step: int) -> System:
+    """The system that the shot keeps to."""
+    return target_at(s, w, 0.0 if w.over_the_ground[s.shot] else walked_by(s, w, step))
+
+
+@rule
+def in_the_world(system: System, place: Vec3) -> Vec3:
+    ahead = x_axis(system)
+    return system.origin + turned(place, ahead.y, ahead.x)
+
+
+@rule
+def wanted_at(s: State, w: Parameters, step: int) -> Vec3:
+    return in_the_world(system_at(s, w, step), place_in(w, s.shot, step, orbit_at(w, s.bearing, step)))
+
+
+# These three phases find `wanted_at` two steps on. They are apart because a table's lookups cannot be vectorised.
+@rule
+def plan_orbit(s: State, w: Parameters) -> None:
+    s.later_place = orbit_at(w, s.bearing, s.steps + 2)
+
+
+@rule
+def look_ahead(s: State, w: Parameters) -> None:
+    s.later_system, s.later_place = system_at(s, w, s.steps + 2), place_in(w, s.shot, s.steps + 2, s.later_place)
+
+
+@rule
+def extend_plan(s: State, w: Parameters) -> None:
+    s.wanted, s.wanted_next, s.wanted_later = s.wanted_next, s.wanted_later, in_the_world(s.later_system, s.later_place)
+
+
+@rule
+def move_target(s: State, w: Parameters) -> None:
+    s.travelled = walked_by(s, w, s.steps + 1) if s.steps else 0.0
+    s.system = target_at(s, w, s.travelled)
+
+
+@rule
+def follow_target(s: State, w: Parameters) -> None:
+    ahead = x_axis(s.system)
+    s.target_position, s.target_heading = s.system.origin, atan2(ahead.y, ahead.x)
+    s.target_velocity = w.target_speed * s.system.is_moving * ahead
+
+
+@rule
+def aim(s: State, w: Parameters) -> None:
     camera = gimbal_axes(s.pan, s.tilt)
     seen = to_local(camera, s.target_position - s.position)
     s.camera_direction, s.sight = camera.forward, (1 / max(length(seen), 1e-9)) * seen
     s.drone_position, s.position_error = s.position, length(s.position - s.wanted)
     right, up = on_film(Vec3(max(seen.x, 1e-9), seen.y, seen.z), w.focal_length)
-    s.target_in_frame = (seen.x > 0) & (abs(right) <= w.aspect_ratio) & (abs(up) <= 1)
+    s.target_in_frame = seen.x > 0 and abs(right) <= w.aspect_ratio and abs(up) <= 1
 
 
 @rule
-def score(s: State, w: Filming) -> None:
-    s.look_at_error = math.atan2(math.sqrt(s.sight.y**2 + s.sight.z**2), s.sight.x)
+def score(s: State, w: Parameters) -> None:
+    s.look_at_error = atan2(math.sqrt(s.sight.y**2 + s.sight.z**2), s.sight.x)
     s.position_term = 1 / (1 + (s.position_error / w.position_scale) ** 2)
     s.framing_term = 1 / (1 + (s.look_at_error / w.framing_angle) ** 2)
     if s.hidden:
@@ -99,88 +202,88 @@ def lose_sight(s: State) -> None:
 
 
 @rule
-def judge(s: State, w: Filming) -> None:
+def judge(s: State, w: Parameters) -> None:
     offset = s.position - s.target_position
     beside = offset.x**2 + offset.y**2 > (SUBJECT_RADIUS + w.vehicle.radius) ** 2
-    s.crashed |= not (beside | (offset.z > CENTRE_HEIGHT + w.vehicle.half_height))
-    s.terminated = s.crashed | (s.position_error > w.bound)
+    above = offset.z > CENTRE_HEIGHT + w.vehicle.half_height
+    s.crashed = s.crashed or not (beside or above)
+    s.terminated = s.crashed or s.position_error > w.bound
     s.truncated = s.steps >= w.last_step
     s.reward = 0.0 if s.terminated else s.position_term * s.framing_term
 
 
 @rule
-def reset(s: State, w: Filming, start: Floats) -> None:
+def reset(s: State, w: Parameters, start: Floats) -> None:
     """`start` is empty, or the drone's, then pan and tilt. A position of NaN means on the wanted point."""
     lay_track(s, w.track)
+    s.scale = w.track_scale
     if w.track.shuffled:
         first = along(s, w.track, 0.0)[0]
         s.origin = Vec3(first.x, first.y, 0.0)
     s.shot, s.bearing = choice(s, len(w.orbits)), uniform(s, -math.pi, math.pi)
-    target, ahead, _ = target_at(s, w, 0)
+    move_target(s, w)
+    follow_target(s, w)
+    target, ahead = s.target_position, x_axis(s.system)
 
     s.position = wanted_at(s, w, 0)
     if not len(start):
-        s.position += flight.in_cube(s, w.safe_start_offset)
+        most = min(w.start_offset, 0.5 * w.bound)
+        for shot in range(len(w.orbits)):  # Whichever is drawn, the start is clear of the ground and the subject.
+            most = min(most, 0.6 * clearance(w, place_in(w, shot, 0, orbit_at(w, 0.0, 0))))
+        s.position += flight.in_cube(s, most)
     elif not math.isnan(start[0]):
         s.position = target + vector_at(start, 0)
     flight.take_off(s, w, ZERO, start)
     offset = s.position - target
     in_its_system = turned(offset, -ahead.y, ahead.x)
-    s.bearing = math.atan2(in_its_system.y, in_its_system.x)
+    s.bearing = atan2(in_its_system.y, in_its_system.x)
 
-    pan = math.atan2(-offset.y, -offset.x) + uniform(s, -w.start_aim, w.start_aim)
-    tilt = math.atan2(-offset.z, math.hypot(offset.x, offset.y)) + uniform(s, -w.start_aim, w.start_aim)
+    pan = atan2(-offset.y, -offset.x) + uniform(s, -w.start_aim, w.start_aim)
+    tilt = atan2(-offset.z, math.sqrt(offset.x**2 + offset.y**2)) + uniform(s, -w.start_aim, w.start_aim)
     s.pan = wrap_angle(start[_PAN] if len(start) else pan)
     s.tilt = clip(start[_TILT] if len(start) else tilt, LOWEST_TILT, HIGHEST_TILT)
 
-    for step in range(2):
-        s.wanted_next, s.wanted_later = s.wanted_later, wanted_at(s, w, step)
-    move_target(s, w)
+    for step in range(3):
+        s.wanted, s.wanted_next, s.wanted_later = s.wanted_next, s.wanted_later, wanted_at(s, w, step)
     aim(s, w)
     score(s, w)
 
 
 @rule
-def act(s: State, w: Filming, action: tuple[float, float, float, float, float]) -> None:
+def act(s: State, w: Parameters, action: tuple[float, float, float, float, float]) -> None:
     forward, left, up, pan_rate, tilt_rate = action
     s.hidden = False
     sine, cosine = sin_cos(s.pan)
-    fly_at(s, w, w.max_speed * turned(Vec3(forward, left, up), sine, cosine), 0.0)
+    fly_at(s, w.nominal, w.max_speed * turned(Vec3(forward, left, up), sine, cosine), 0.0)
     s.pan = wrap_angle(s.pan + w.dt * w.max_gimbal_rate * pan_rate)
     s.tilt = clip(s.tilt + w.dt * w.max_gimbal_rate * tilt_rate, LOWEST_TILT, HIGHEST_TILT)
 
 
 @rule
-def observe(s: State, w: Filming) -> tuple[float, ...]:
+def observe(s: State, w: Parameters) -> Seen:
     sine, cosine = sin_cos(-s.pan)
     axes, stride = axes_of(s.attitude), s.wanted_next - s.wanted
-    error = turned(s.wanted - s.position, sine, cosine)
-    pace = turned((1 / w.dt) * stride, sine, cosine)
-    bend = turned((1 / w.dt**2) * (s.wanted_later - s.wanted_next - stride), sine, cosine)
-    velocity = turned(s.velocity, sine, cosine)
-    up, spin = turned(axes.up, sine, cosine), turned(to_world(axes, s.spin), sine, cosine)
-    target = turned(s.target_position - s.position, sine, cosine)
-    walk, sight = turned(s.target_velocity, sine, cosine), s.sight
-    return (
-        error.x, error.y, error.z,
-        pace.x, pace.y, pace.z,
-        bend.x, bend.y, bend.z,
-        velocity.x, velocity.y, velocity.z,
-        up.x, up.y, up.z,
-        spin.x, spin.y, spin.z,
-        target.x, target.y, target.z,
-        walk.x, walk.y, walk.z,
-        sight.x, sight.y, sight.z,
-        s.tilt,
-    )  # fmt: skip
+    return Seen(
+        error=turned(s.wanted - s.position, sine, cosine),
+        pace=turned((1 / w.dt) * stride, sine, cosine),
+        bend=turned((1 / w.dt**2) * (s.wanted_later - s.wanted_next - stride), sine, cosine),
+        velocity=turned(s.velocity, sine, cosine),
+        up=turned(axes.up, sine, cosine),
+        spin=turned(to_world(axes, s.spin), sine, cosine),
+        target=turned(s.target_position - s.position, sine, cosine),
+        walk=turned(s.target_velocity, sine, cosine),
+        sight=s.sight,
+        tilt=s.tilt,
+    )
 
 
+_PLAN = (move_target, follow_target, plan_orbit, look_ahead, extend_plan)
 RULES = Rules(
     State,
     reset,
     act,
     observe,
-    prepare=(When(lambda w: w.hurries, hurry_motors), *flight.PREPARE, move_target),
+    prepare=(When(lambda w: w.nominal.hurry > 1, hurry_motors), *flight.PREPARE, *_PLAN),
     forces=flight.FORCES,
     advance=flight.ADVANCE,
     judge=(flight.settle, aim, score, judge),

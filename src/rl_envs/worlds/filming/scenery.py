@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from rl_envs.authoring import Vec3
 from rl_envs.drawing import palette
 from rl_envs.drawing.solid.scene import Mesh, Placed, Points, Solid, about_z, ball, box, lathe
-from rl_envs.engine.vectors import UP, Vec3
 
 SKIN, BARK = (232, 190, 158), (128, 96, 70)
 _SPACING, _SIGHT = 6.5, 28.0  # m between plants, and to the farthest that is shown.
@@ -38,8 +38,8 @@ class Figure:
             sine, cosine = math.sin(side * swing), math.cos(swing)
             swung = facing @ np.array([[cosine, 0, sine], [0, 1, 0], [-sine, 0, cosine]])
             # Each arm swings with the other side's leg.
-            things.append(Placed(self._leg, centre + 0.12 * side * left - 0.3 * UP, swung))
-            things.append(Placed(self._arm, centre - 0.29 * side * left + 0.27 * UP, swung))
+            things.append(Placed(self._leg, centre + 0.12 * side * left - Vec3(0.0, 0.0, 0.3), swung))
+            things.append(Placed(self._arm, centre - 0.29 * side * left + Vec3(0.0, 0.0, 0.27), swung))
         return things
 
 

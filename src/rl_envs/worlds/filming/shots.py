@@ -11,10 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rl_envs.engine.jit import rule
-from rl_envs.engine.maths import sin_cos
-from rl_envs.engine.options import OneOf, rows_of
-from rl_envs.engine.vectors import Vec3
+from rl_envs.authoring import OneOf, Vec3, rows_of, rule, sin_cos
 
 
 @rule
@@ -48,7 +45,8 @@ def read_shot(name: str, value: Any) -> Any:
         value = [(key[0], *key[1]) if _is_nested(key) else key for key in value]
     keyframes = rows_of(name, value, "keyframes (seconds, (x, y, z)), or a shot's name", (4,), 10_000)
     times = keyframes[:, 0]
-    for k in np.flatnonzero(np.diff(times) <= 0)[:1]:
+    if len(backwards := np.flatnonzero(np.diff(times) <= 0)):
+        k = backwards[0]
         raise ValueError(f"keyframes are out of order: {times[k + 1]:g} s follows {times[k]:g} s; times must rise")
     if times[0] < 0:
         raise ValueError(f"a keyframe's time must be 0 or more, got {times[0]:g}")

@@ -6,15 +6,14 @@ import math
 
 import numpy as np
 
+from rl_envs.authoring import Vec3, gimbal_axes, length
 from rl_envs.drawing import palette
 from rl_envs.drawing.canvas import Canvas
 from rl_envs.drawing.solid.scene import Camera, Line, Placed, Points, Scene, ring
 from rl_envs.drawing.view import Trail
-from rl_envs.engine.camera import gimbal_axes
-from rl_envs.engine.vectors import Vec3, length
 from rl_envs.worlds.drone import scenery
 from rl_envs.worlds.drone.view import DroneView, Take, below
-from rl_envs.worlds.filming.rules import State, target_at, wanted_at
+from rl_envs.worlds.filming.rules import State, target_at, walked_by, wanted_at
 from rl_envs.worlds.filming.scenery import PLANTS, Figure, Park
 from rl_envs.worlds.filming.world import Filming
 
@@ -33,7 +32,7 @@ class FilmingView(DroneView[Filming]):
         self._plans: dict[tuple[object, ...], tuple[Points, Park]] = {}
 
     def title(self, s: State) -> str:
-        return f"Drone shot: {list(self.world.repertoire)[s.shot].upper()}"
+        return f"Drone shot: {self.world.shot_names[s.shot].upper()}"
 
     def scenery(self, s: State) -> int:
         return s.shot
@@ -47,7 +46,7 @@ class FilmingView(DroneView[Filming]):
                 self._plans.clear()
             steps = range(first, first + _STRETCH + 1, _EVERY)
             wanted = np.array([wanted_at(s, self.world, step) for step in steps])
-            subject = np.array([target_at(s, self.world, step)[0] for step in steps[::4]])
+            subject = np.array([target_at(s, self.world, walked_by(s, self.world, step))[0] for step in steps[::4]])
             self._plans[key] = wanted, Park(subject, wanted[::4])
         return self._plans[key]
 

@@ -6,9 +6,9 @@ from typing import ClassVar
 
 import numpy as np
 
-from rl_envs.engine.options import PROBABILITY, option
+from rl_envs.authoring import PROBABILITY, derived, option, rule
 from rl_envs.worlds.grid.base import GridBase
-from rl_envs.worlds.grid.rules import Grid
+from rl_envs.worlds.grid.rules import Board, Rewards, paying
 from rl_envs.worlds.maps.plan import CLIFF, FREE, GOAL, START, grid_shape
 
 
@@ -24,11 +24,19 @@ class Cliff(GridBase):
     cliff_ends_episode: bool = option(False, "end the episode at a fall, instead of going back to the start")
     slip: float = option(0.0, "the chance of going sideways, split evenly", PROBABILITY)
 
-    def make_grid(self) -> Grid:
+    @derived
+    def board(self) -> Board:
         kinds = np.full(self.shape, FREE, np.uint8)
         kinds[-1] = CLIFF
         kinds[-1, 0], kinds[-1, -1] = START, GOAL
-        rewards = {CLIFF: self.cliff_reward, GOAL: self.goal_reward}
-        return self.grid_from(
-            kinds, self.move_reward, rewards, slip=self.slip, cliff_ends_episode=self.cliff_ends_episode
-        )
+        return self.board_from(kinds, cliff_ends=self.cliff_ends_episode)
+
+    @derived
+    @rule
+    def rewards(self) -> Rewards:
+        return paying(move=self.move_reward, bump=self.move_reward, goal=self.goal_reward, cliff=self.cliff_reward)
+
+    @derived
+    @rule
+    def slip_chance(self) -> float:
+        return self.slip

@@ -6,11 +6,11 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from rl_envs.engine.options import ANY, PROBABILITY, as_given, option
+from rl_envs.authoring import ANY, PROBABILITY, as_given, derived, given_or, option, rule
 from rl_envs.worlds.grid.base import GridBase
-from rl_envs.worlds.grid.rules import Grid
+from rl_envs.worlds.grid.rules import Board, Rewards, paying
 from rl_envs.worlds.maps import legend as legends
-from rl_envs.worlds.maps.plan import CELL, CLIFF, GOAL, HOLE, WALL, Cell, inside
+from rl_envs.worlds.maps.plan import CELL, WALL, Cell, inside
 from rl_envs.worlds.maps.reader import read_map
 
 EXAMPLE = ("S..#....", ".#.#.##.", ".#...H..", ".###.#..", "..CC...G")
@@ -44,18 +44,22 @@ class GridWorld(GridBase):
     cliff_ends_episode: bool = option(False, "end the episode at a fall, instead of going back to the start")
     slip: float = option(0.0, "the chance of going sideways, split evenly", PROBABILITY)
 
-    def make_grid(self) -> Grid:
+    @derived
+    def board(self) -> Board:
         drawn = read_map(self.layout, self.legend).with_ends(self.start, self.goal, needs_goal=not self.cell_rewards)
         kinds = drawn.kinds
         for cell in self.cell_rewards or ():
             if kinds[inside("the cell_rewards key", cell, kinds.shape)] == WALL:
                 raise drawn.refuse(cell, f"cell_rewards names {cell}, which is a wall")
-        return self.grid_from(
-            kinds,
-            self.move_reward,
-            {GOAL: self.goal_reward, CLIFF: self.cliff_reward, HOLE: self.hole_reward},
-            self.cell_rewards,
-            bump_reward=self.wall_reward,
-            slip=self.slip,
-            cliff_ends_episode=self.cliff_ends_episode,
-        )
+        return self.board_from(kinds, self.cell_rewards, self.cliff_ends_episode)
+
+    @derived
+    @rule
+    def rewards(self) -> Rewards:
+        bump = given_or(self.wall_reward, self.move_reward)
+        return paying(self.move_reward, bump, self.goal_reward, self.cliff_reward, self.hole_reward)
+
+    @derived
+    @rule
+    def slip_chance(self) -> float:
+        return self.slip

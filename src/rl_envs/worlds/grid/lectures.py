@@ -6,10 +6,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from rl_envs.engine.options import option
-from rl_envs.worlds.grid.base import PRIZE, GridBase
+from rl_envs.authoring import derived, option, rule
+from rl_envs.worlds.grid.base import GridBase
 from rl_envs.worlds.grid.custom import reward_table
-from rl_envs.worlds.grid.rules import Grid
+from rl_envs.worlds.grid.rules import PRIZE, Board, Rewards, paying
 from rl_envs.worlds.maps.plan import FREE, GOAL, START, Cell, inside
 
 LECTURE_REWARDS = (((0, 2), 50.0), ((1, 0), -100.0), ((2, 2), 30.0))
@@ -29,12 +29,18 @@ class RewardGrid(GridBase):
     def actions(self) -> tuple[str, ...]:
         return ("right", "left", "up", "down")
 
-    def make_grid(self) -> Grid:
+    @derived
+    def board(self) -> Board:
         kinds = np.full((3, 3), FREE, np.uint8)
         kinds[0, 0] = START
         given = LECTURE_REWARDS if self.cell_rewards is None else self.cell_rewards.items()
         rewards = {inside("the cell_rewards key", cell, kinds.shape): reward for cell, reward in given}
-        return self.grid_from(kinds, self.move_reward, {}, rewards, bump_reward=self.edge_reward)
+        return self.board_from(kinds, rewards)
+
+    @derived
+    @rule
+    def rewards(self) -> Rewards:
+        return paying(move=self.move_reward, bump=self.edge_reward)
 
 
 class GoalGrid(GridBase):
@@ -43,9 +49,14 @@ class GoalGrid(GridBase):
     goal_reward: float = option(100.0, "paid for entering the goal")
     move_reward: float = option(0.0, "paid for any other move")
 
-    def make_grid(self) -> Grid:
-        kinds = np.array([[FREE, FREE, GOAL], [START, FREE, FREE]], np.uint8)
-        return self.grid_from(kinds, self.move_reward, {GOAL: self.goal_reward})
+    @derived
+    def board(self) -> Board:
+        return self.board_from(np.array([[FREE, FREE, GOAL], [START, FREE, FREE]], np.uint8))
+
+    @derived
+    @rule
+    def rewards(self) -> Rewards:
+        return paying(move=self.move_reward, bump=self.move_reward, goal=self.goal_reward)
 
 
 class GreedyTrap(GridBase):
@@ -57,8 +68,14 @@ class GreedyTrap(GridBase):
     small_prize: float = option(50.0, "added to the move that reaches it")
     large_prize: float = option(200.0, "added to the move that reaches it")
 
-    def make_grid(self) -> Grid:
+    @derived
+    def board(self) -> Board:
         kinds = np.full((3, 7), FREE, np.uint8)
         kinds[1, 0], kinds[1, 1], kinds[1, 6] = PRIZE, START, GOAL
-        prizes = {PRIZE: self.move_reward + self.small_prize, GOAL: self.move_reward + self.large_prize}
-        return self.grid_from(kinds, self.move_reward, prizes)
+        return self.board_from(kinds)
+
+    @derived
+    @rule
+    def rewards(self) -> Rewards:
+        move = self.move_reward
+        return paying(move, bump=move, goal=move + self.large_prize, prize=move + self.small_prize)

@@ -8,8 +8,8 @@ from rl_envs.drawing import icons, palette
 from rl_envs.drawing.board import DETAILED, BoardView
 from rl_envs.drawing.canvas import Canvas, number
 from rl_envs.drawing.view import Trail
-from rl_envs.worlds.grid.base import PRIZE, GridBase
-from rl_envs.worlds.grid.rules import COMPASS, State
+from rl_envs.worlds.grid.base import GridBase
+from rl_envs.worlds.grid.rules import COMPASS, PRIZE, State
 from rl_envs.worlds.maps.plan import CLIFF, FREE, GOAL, HOLE, START, WALL
 
 COLOURS = {
@@ -30,8 +30,7 @@ class GridView(BoardView[GridBase]):
         self.lay_out(world.grid_shape, [COMPASS[name] for name in world.actions()])
 
     def backdrop(self, canvas: Canvas, s: State) -> None:
-        grid = self.world.grid
-        kinds, rewards = grid.kinds, grid.rewards
+        kinds, rewards = self.world.board.kinds, self.world.entry_rewards()
         walkable = np.isin(kinds, (FREE, START))
         amounts, counts = np.unique(rewards[walkable], return_counts=True)
         usual = amounts[counts.argmax()]

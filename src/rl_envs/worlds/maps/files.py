@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rl_envs.engine.options import PROBABILITY, Number, OneOf, Several, flag
+from rl_envs.authoring import PROBABILITY, Number, OneOf, Several, flag
 from rl_envs.worlds.maps.plan import MOST_CELLS, Map, Placement, refuse_size
 
 PICTURES = (".png", ".pgm", ".pbm", ".ppm", ".bmp", ".gif", ".jpg", ".jpeg", ".tif", ".tiff")

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from rl_envs.engine.options import OneOf
+from rl_envs.authoring import OneOf
 
 LETTERS, DIGITS = tuple("#.FSGCH"), ("0", "1")
 NOT_UTF8 = "this is not UTF-8 text (save the map as CSV or plain text, in UTF-8)"

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rl_envs.engine.options import Number, Several
+from rl_envs.authoring import Number, Several
 
 FREE, WALL, START, GOAL, CLIFF, HOLE = range(6)
 NAMES = ("a free cell", "a wall", "the start", "the goal", "a cliff", "a hole")

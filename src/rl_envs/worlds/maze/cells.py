@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-from rl_envs.engine.jit import rule
+from rl_envs.authoring import rule
 
 WALL, CHEESE, RAT, VISITED, FREE = range(5)  # The observation is this number divided by 4.
-EDGE = 5  # What a move out of the maze meets.
 OUTSIDE = -1
 
 ACTIONS = ("left", "up", "right", "down")
+LEFT, UP, RIGHT, DOWN = range(4)
 STEPS = ((0, -1), (-1, 0), (0, 1), (1, 0))
 
 
 @rule
 def neighbour(rows: int, columns: int, cell: int, action: int) -> int:
-    # Arithmetic gives STEPS[action] without the branch that looking it up would cost.
-    down, right = (action & 1) * (action - 2), (1 - (action & 1)) * (action - 1)
-    row, column = cell // columns + down, cell % columns + right
-    return row * columns + column if (row >= 0) & (row < rows) & (column >= 0) & (column < columns) else OUTSIDE
+    row = cell // columns + (action == DOWN) - (action == UP)
+    column = cell % columns + (action == RIGHT) - (action == LEFT)
+    return row * columns + column if 0 <= row < rows and 0 <= column < columns else OUTSIDE
 
 
 @rule

@@ -2,24 +2,20 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rl_envs.engine.jit import compiled, rule
-from rl_envs.engine.layout import Array, Bytes, Ints
-from rl_envs.engine.maths import unsigned
+from rl_envs.authoring import ByteRows, Bytes, Ints, compiled, rule
 from rl_envs.worlds.maze.cells import CHEESE, OUTSIDE, RAT, WALL, neighbour, opposite
 from rl_envs.worlds.maze.rules import Maze
-
-ByteRows = Annotated[NDArray[np.uint8], Array("uint8", 2)]
 
 BLOCKED, UNKNOWN = 4, 5  # In a table of routes, in place of an action.
 
 
 class Navigator:
-    """It remembers each lane's routes, and searches again only when that lane's walls change."""
+    """It remembers each env's routes, and searches again only when that env's walls change."""
 
     def __init__(self, maze: Maze) -> None:
         self._maze = maze
@@ -44,14 +40,14 @@ class Navigator:
 
 @compiled
 def _follow_routes(maze: Maze, mazes: ByteRows, remembered: ByteRows, queue: Ints, moves: Ints) -> None:
-    for lane in range(len(moves)):
-        cells, routes, changes, rat = mazes[lane], remembered[lane], 0, 0
+    for env in range(len(moves)):
+        cells, routes, changes, rat = mazes[env], remembered[env], 0, 0
         for cell in range(len(cells)):
-            changes += (cells[unsigned(cell)] == WALL) != (routes[unsigned(cell)] == BLOCKED)
-            rat = max(rat, cell * (cells[unsigned(cell)] == RAT))
+            changes += (cells[cell] == WALL) != (routes[cell] == BLOCKED)
+            rat = max(rat, cell * (cells[cell] == RAT))
         if changes or routes[rat] == UNKNOWN:
             _search(maze, cells, routes, queue)
-        moves[lane] = routes[rat] if routes[rat] < BLOCKED else 0
+        moves[env] = routes[rat] if routes[rat] < BLOCKED else 0
 
 
 @rule

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from rl_envs.engine.chance import advanced, fraction, scramble
-from rl_envs.engine.jit import compiled, rule
-from rl_envs.engine.layout import Bits, Bytes
+from rl_envs.authoring import Bits, Bytes, compiled, next_fraction, rule, scramble
 from rl_envs.worlds.maze.cells import FREE, OUTSIDE, WALL, neighbour, opposite
 
 _CAME_BY = FREE + 1  # Plus an action. The search keeps its way back in the cells, so it needs no stack.
@@ -21,8 +19,9 @@ def carve(cells: Bytes, rows: int, columns: int, stream: Bits) -> None:
             between = neighbour(rows, columns, here, action)
             beyond = neighbour(rows, columns, between, action) if between != OUTSIDE else OUTSIDE
             if beyond != OUTSIDE and cells[beyond] == WALL:
-                options, stream = options + 1, advanced(stream, 1)
-                if fraction(stream) * options < 1.0:  # Leaves each option equally likely.
+                options += 1
+                stream, draw = next_fraction(stream)
+                if draw * options < 1.0:  # Leaves each option equally likely.
                     chosen, door = action, between
         if options:
             here = 2 * door - here

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
@@ -10,16 +9,27 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from rl_envs.engine.model import Model
-from rl_envs.engine.options import Number, OneOf, as_given, option
-from rl_envs.engine.world import Column, Policy, Rules, StatePolicy, View, World
+from rl_envs.authoring import (
+    Column,
+    Model,
+    Number,
+    OneOf,
+    Policy,
+    Rules,
+    StatePolicy,
+    View,
+    World,
+    as_given,
+    derived,
+    option,
+)
 from rl_envs.worlds import finite
 from rl_envs.worlds.maps import legend as legends
 from rl_envs.worlds.maps import plan as maps
 from rl_envs.worlds.maps.plan import CELL, Cell, Map, grid_shape, read_cell
 from rl_envs.worlds.maps.reader import read_map
 from rl_envs.worlds.maze import rules
-from rl_envs.worlds.maze.cells import ACTIONS, CHEESE, EDGE, FREE, RAT, VISITED, WALL
+from rl_envs.worlds.maze.cells import ACTIONS, CHEESE, FREE, RAT, WALL
 from rl_envs.worlds.maze.expert import Navigator
 from rl_envs.worlds.maze.generator import generate
 from rl_envs.worlds.maze.rules import Maze, State
@@ -27,7 +37,7 @@ from rl_envs.worlds.maze.rules import Maze, State
 LECTURE_MAZE = ("1011111", "1110010", "0001110", "1111001", "1000111", "1011111", "1110111")
 
 
-class RatMaze(World):
+class RatMaze(rules.Parameters, World):
     """Find the cheese. Bumps and retraced steps cost more than new ground, and a hidden budget runs out."""
 
     frame_size: ClassVar[tuple[int, int]] = (480, 508)
@@ -42,15 +52,7 @@ class RatMaze(World):
     )
     start: Cell | None = option(None, "(row, column), in place of the map's", CELL)
     goal: Cell | None = option(None, "(row, column) of the cheese, in place of the map's", CELL)
-    random_start: bool = option(False, "start on any free cell from which the cheese can be reached")
     observation: str = option("grid", '`"grid"`, or `"position"` for the cell number', OneOf(("grid", "position")))
-    cheese_reward: float = option(1.0, "paid for reaching the cheese")
-    move_reward: float = option(-0.04, "paid for a move to a new cell")
-    revisit_reward: float = option(-0.25, "paid for a move to a visited cell")
-    wall_reward: float = option(-0.75, "paid for a bump into a wall")
-    edge_reward: float = option(-0.8, "paid for a bump into the outer edge")
-    budget_per_cell: float = option(-0.5, "truncate at this total reward a cell", Number(high=-1e-9))
-    steps_per_cell: int = option(20, "truncate after this many steps a cell", Number(1, 1e9, whole=True))
 
     def check(self) -> None:
         if self.size and self.layout is not None:
@@ -60,7 +62,7 @@ class RatMaze(World):
         if self.layout_seed is not None and not self.size:
             raise ValueError("layout_seed= needs size=(rows, columns)")
 
-    @functools.cached_property
+    @derived
     def maze(self) -> Maze:
         if self.size:
             drawn = Map.of_walls(np.zeros(self.size, bool))
@@ -75,24 +77,13 @@ class RatMaze(World):
             generate(plan, rows, columns, self.layout_seed, start, cheese)  # type: ignore[arg-type]
         plan[kinds == maps.GOAL] = CHEESE
         joined = drawn.joined_to(divmod(start, columns)).ravel()
-        rewards = {
-            CHEESE: self.cheese_reward,
-            FREE: self.move_reward,
-            VISITED: self.revisit_reward,
-            WALL: self.wall_reward,
-            EDGE: self.edge_reward,
-        }
         return Maze(
             rows=rows,
             columns=columns,
             plan=plan[:0] if self.size and self.layout_seed is None else plan,
             start=start,
             cheese=cheese,
-            random_start=self.random_start,
             starts=np.flatnonzero(joined & (plan == FREE)),
-            rewards=np.array([rewards.get(met, 0.0) for met in range(EDGE + 1)]),
-            budget=self.budget_per_cell * len(plan),
-            step_limit=self.steps_per_cell * len(plan),
         )
 
     @property
@@ -103,29 +94,19 @@ class RatMaze(World):
     def cell_count(self) -> int:
         return self.maze.rows * self.maze.columns
 
-    def constants(self) -> Maze:
-        return self.maze
-
     def rules(self) -> Rules:
         observe = rules.observe_grid if self.observation == "grid" else rules.observe_position
-        return Rules(State, rules.reset, rules.move, observe)
+        return Rules(State, rules.reset, rules.move, observe, judge=(rules.keep_score,))
 
     def array_sizes(self) -> Mapping[str, int]:
         return {"cells": self.cell_count}
 
-    def columns(self) -> Sequence[Column]:
+    def columns(self) -> Any:
+        if self.observation == "position":
+            return spaces.Discrete(self.cell_count)
         return [
-            Column(
-                "cells, row by row",
-                "wall 0, cheese 0.25, rat 0.5, visited 0.75, free 1",
-                0,
-                1,
-                self.cell_count,
-            )
+            Column("cells, row by row", "wall 0, cheese 0.25, rat 0.5, visited 0.75, free 1", 0, 1, self.cell_count)
         ]
-
-    def observation_space(self) -> spaces.Discrete[Any] | spaces.Box:
-        return super().observation_space() if self.observation == "grid" else spaces.Discrete(self.cell_count)
 
     def actions(self) -> tuple[str, ...]:
         return ACTIONS
@@ -153,7 +134,7 @@ class RatMaze(World):
         reasons = [self._why_no_model(), "the observation is the whole grid; set observation='position'"]
         if reason := ", and ".join(filter(None, reasons[: 1 + (self.observation == "grid")])):
             raise AttributeError(f"this maze has no P: {reason}")
-        return rules.tabulate(self.maze, self.cell_count, len(ACTIONS), 1)
+        return rules.tabulate(self, self.cell_count, len(ACTIONS), 1)
 
     def start_chances(self) -> NDArray[np.float64]:
         starts = self.maze.starts if self.random_start else [self.maze.start]
@@ -178,7 +159,7 @@ class RatMaze(World):
         if self._why_no_model():
             from_cell = finite.lookup_policy(navigator.routes(self.maze.plan))
         else:
-            from_cell = finite.optimal_policy(rules.tabulate(self.maze, self.cell_count, len(ACTIONS), 1))
+            from_cell = finite.optimal_policy(rules.tabulate(self, self.cell_count, len(ACTIONS), 1))
         if self.observation == "position":
             return from_cell
         return lambda grids: from_cell((grids == RAT / FREE).argmax(axis=1))

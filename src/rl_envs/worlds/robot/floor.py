@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rl_envs.engine.layout import Flags, FloatRows
-from rl_envs.engine.options import nearest, rows_of
+from rl_envs.authoring import Flags, FloatRows, nearest, rows_of
 from rl_envs.worlds.maps.plan import FREE, GOAL, START, WALL, Map, Placement
 from rl_envs.worlds.maps.reader import read_map
 from rl_envs.worlds.robot.geometry import find_clear
@@ -61,8 +60,8 @@ class Floor(NamedTuple):
 
 def read_walls(name: str, value: Any) -> FloatRows:
     segments = rows_of(name, value, "segments ((x0, y0), (x1, y1))", (4,), 1_000_000)
-    for k in np.flatnonzero(np.hypot(*(segments[:, 2:] - segments[:, :2]).T) < 1e-6)[:1]:
-        raise ValueError(f"{name}[{k}] has no length")
+    if len(points := np.flatnonzero(np.hypot(*(segments[:, 2:] - segments[:, :2]).T) < 1e-6)):
+        raise ValueError(f"{name}[{points[0]}] has no length")
     return segments
 
 

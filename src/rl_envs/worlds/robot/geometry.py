@@ -5,9 +5,7 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from rl_envs.engine.jit import compiled, rule
-from rl_envs.engine.layout import Flags, FloatRows
-from rl_envs.engine.maths import clip, larger, smaller, unsigned
+from rl_envs.authoring import Flags, FloatRows, clip, compiled, indices, larger, rule, smaller
 from rl_envs.worlds.robot.walls import Walls, bucket_at
 
 _UNSEEN = 1e300  # Given infinity, LLVM rewrites the running minimum in a form that it cannot vectorise.
@@ -27,8 +25,8 @@ class Cone(NamedTuple):
 @rule
 def _wall_from(walls: Walls, k: int, x: float, y: float) -> tuple[float, float, float, float, float]:
     """A wall's ends as seen from (x, y), and 1 / its length²."""
-    table, i = walls.table, unsigned(k)
-    return table[0, i] - x, table[1, i] - y, table[2, i] - x, table[3, i] - y, table[4, i]
+    table = walls.table
+    return table[0, k] - x, table[1, k] - y, table[2, k] - x, table[3, k] - y, table[4, k]
 
 
 @rule
@@ -45,7 +43,7 @@ def _square_distance(walls: Walls, k: int, cone: Cone) -> float:
     nearest = clip(-(ax * (bx - ax) + ay * (by - ay)) * inverse_square, enters, leaves)
     x, y = ax + nearest * (bx - ax), ay + nearest * (by - ay)
     ahead = x * cone.left_x + y * cone.left_y + x * cone.right_x + y * cone.right_y >= 0
-    seen = (larger(a_right, b_right) >= 0) & (larger(a_left, b_left) >= 0) & (enters <= leaves) & ahead
+    seen = larger(a_right, b_right) >= 0 and larger(a_left, b_left) >= 0 and enters <= leaves and ahead
     return x * x + y * y if seen else _UNSEEN
 
 
@@ -57,7 +55,7 @@ def _crossing(a: float, b: float) -> float:
 
 @rule
 def _nearest_in_bucket(walls: Walls, bucket: int, cone: Cone, square: float) -> float:
-    for k in range(walls.first[unsigned(bucket)], walls.first[unsigned(bucket + 1)]):
+    for k in indices(walls.first[bucket], walls.first[bucket + 1]):
         square = smaller(square, _square_distance(walls, k, cone))
     return square
 
@@ -92,7 +90,7 @@ def _square_gap(walls: Walls, k: int, x: float, y: float, dx: float, dy: float, 
     straddles_wall = (ey * ax - ex * ay) * (ey * (ax - dx) - ex * (ay - dy)) < 0
     from_ends = smaller(_to_segment(ax, ay, dx, dy, inverse_move), _to_segment(bx, by, dx, dy, inverse_move))
     gap = smaller(from_ends, _to_segment(dx - ax, dy - ay, ex, ey, inverse_square))
-    return 0.0 if straddles_move & straddles_wall else gap
+    return 0.0 if straddles_move and straddles_wall else gap
 
 
 @rule
@@ -110,7 +108,7 @@ def touches(walls: Walls, x: float, y: float, dx: float, dy: float, radius: floa
     inverse_move, touched = 1 / max(dx * dx + dy * dy, 1e-300), 0
     for row in range(bottom, top + 1):
         first, end = walls.first[row * walls.columns + left], walls.first[row * walls.columns + right + 1]
-        for k in range(first, end):
+        for k in indices(first, end):
             touched += _square_gap(walls, k, x, y, dx, dy, inverse_move) <= radius * radius
     return touched > 0
 

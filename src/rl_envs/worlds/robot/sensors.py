@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any, NamedTuple
 
-from rl_envs.engine.options import POSITIVE, Number, OneOf, refuse_unknown_keys
+from rl_envs.authoring import POSITIVE, Number, OneOf, refuse_unknown_keys
 
 
 class Sensor(NamedTuple):

@@ -9,13 +9,11 @@ from typing import Any
 import numpy as np
 import pygame
 
+from rl_envs.authoring import Floats, compiled, sin_cos
 from rl_envs.drawing import icons, palette
 from rl_envs.drawing.canvas import Canvas
 from rl_envs.drawing.view import Trail, View
 from rl_envs.drawing.window import surface_of
-from rl_envs.engine.jit import compiled
-from rl_envs.engine.layout import Floats
-from rl_envs.engine.maths import sin_cos
 from rl_envs.worlds.robot.geometry import reading
 from rl_envs.worlds.robot.rules import State, cone_of
 from rl_envs.worlds.robot.world import SonarRobot

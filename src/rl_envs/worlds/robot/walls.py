@@ -7,9 +7,7 @@ import math
 
 import numpy as np
 
-from rl_envs.engine.jit import rule
-from rl_envs.engine.layout import FloatRows, Ints
-from rl_envs.engine.maths import clip
+from rl_envs.authoring import FloatRows, Ints, clip, rule
 
 _PER_BUCKET = 12
 _SIMD = 4  # Each bucket is padded to a multiple of this, by repeating a wall.

@@ -3,28 +3,25 @@
 from __future__ import annotations
 
 import dataclasses
+from typing import Protocol
 
-from rl_envs.engine.chance import uniform
-from rl_envs.engine.jit import rule
-from rl_envs.engine.layout import Floats, derived
-from rl_envs.engine.model import Model, Outcome, sampler
-from rl_envs.engine.state import Episode
-from rl_envs.engine.world import Rules
+from rl_envs.authoring import Episode, Floats, Model, Outcome, Rules, rule, sampler, uniform
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Process:
     model: Model
     initial: Floats  # The chance of starting in each state.
+    running_total: Floats  # Of those chances.
 
-    @derived
-    def running_total(self) -> Floats:
-        totals = self.initial.cumsum()
-        return totals / totals[-1]
+
+class Parameters(Protocol):
+    @property
+    def process(self) -> Process: ...
 
 
 class State(Episode):
-    node: int
+    node: int  # The state's number.
     is_success: bool
 
 
@@ -38,24 +35,24 @@ sample = sampler(outcome)
 
 
 @rule
-def reset(s: State, process: Process, start: Floats) -> None:
-    draw, low, high = uniform(s, 0.0, 1.0), 0, len(process.initial) - 1
+def reset(s: State, w: Parameters, start: Floats) -> None:
+    draw, low, high = uniform(s, 0.0, 1.0), 0, len(w.process.initial) - 1
     while low < high:
         middle = (low + high) // 2
-        low, high = (middle + 1, high) if process.running_total[middle] <= draw else (low, middle)
+        low, high = (middle + 1, high) if w.process.running_total[middle] <= draw else (low, middle)
     s.node = int(start[0]) if len(start) else low
 
 
 @rule
-def move(s: State, process: Process, action: int) -> None:
-    model, pair = process.model, s.node * process.model.actions + action
+def move(s: State, w: Parameters, action: int) -> None:
+    model, pair = w.process.model, s.node * w.process.model.actions + action
     count = model.first[pair + 1] - model.first[pair]
     _, s.node, s.reward, s.terminated = sample(model, s.node, action, count, uniform(s, 0.0, 1.0))
     s.is_success = s.terminated
 
 
 @rule
-def observe(s: State, process: Process) -> int:
+def observe(s: State, w: Parameters) -> int:
     return s.node
 
 

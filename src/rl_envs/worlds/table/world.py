@@ -2,19 +2,28 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
 from gymnasium import spaces
 
-from rl_envs.engine.layout import Floats
-from rl_envs.engine.model import Model
-from rl_envs.engine.options import PROBABILITY, Number, Several, as_given, option
-from rl_envs.engine.registration import as_plain_data
-from rl_envs.engine.tables import read_table, whole_number_key
-from rl_envs.engine.world import Policy, Rules, View, World
+from rl_envs.authoring import (
+    PROBABILITY,
+    Floats,
+    Model,
+    Number,
+    Policy,
+    Rules,
+    Several,
+    View,
+    World,
+    as_given,
+    derived,
+    option,
+    read_table,
+    whole_number_key,
+)
 from rl_envs.worlds import finite
 from rl_envs.worlds.table.rules import RULES, Process
 
@@ -32,15 +41,9 @@ class TableBase(World):
     frame_size: ClassVar[tuple[int, int]] = (680, 420)
     trail: ClassVar[tuple[str, ...]] = ("node",)
 
-    def make_process(self) -> Process:
-        raise NotImplementedError
-
-    @functools.cached_property
+    @derived
     def process(self) -> Process:
-        return self.make_process()
-
-    def constants(self) -> Process:
-        return self.process
+        raise NotImplementedError
 
     def rules(self) -> Rules:
         return RULES
@@ -72,19 +75,22 @@ class TableBase(World):
         return GraphView(self, width, height)
 
 
-def _table(name: str, value: Any) -> Model:
-    return read_table(as_plain_data(value) if isinstance(value, Model) else value)
+def _process(model: Model, initial: Floats) -> Process:
+    return Process(model, initial, initial.cumsum() / initial.cumsum()[-1])
 
 
 class FiniteMDP(TableBase):
     """Any finite MDP, from a table in the form of `P`."""
 
-    transitions: Model = option(
-        None, "`P[s][a] = [(probability, next_state, reward, terminated), ...]`, or pymdptoolbox's `(P, R)`", _table
+    transitions: Any = option(
+        None,
+        "`P[s][a] = [(probability, next_state, reward, terminated), ...]`, or pymdptoolbox's `(P, R)`",
+        lambda name, table: read_table(table),
     )
     initial: Any = option(0, "a state, a list of chances, or `{state: chance}`", as_given)
 
-    def make_process(self) -> Process:
+    @derived
+    def process(self) -> Process:
         model = self.transitions or read_table(EXAMPLE)
         state, given = Number(0, model.states - 1, whole=True), self.initial
         if isinstance(given, list | tuple) or np.ndim(given):
@@ -94,7 +100,7 @@ class FiniteMDP(TableBase):
             chances[state("a state of initial", whole_number_key(start))] = PROBABILITY(f"initial[{start}]", chance)
         if abs(chances.sum() - 1) > 1e-6:
             raise ValueError(f"initial has probabilities that sum to {chances.sum():.7g}, not 1")
-        return Process(model, chances)
+        return _process(model, chances)
 
 
 class ThreePolicies(TableBase):
@@ -104,11 +110,12 @@ class ThreePolicies(TableBase):
         (1, 2, 1, 1, -1000, 1, 10), "for 0→1, 0→2, 1→3, 1→4, 2→4, 3→5 and 4→5", Several(len(EDGES))
     )
 
-    def make_process(self) -> Process:
+    @derived
+    def process(self) -> Process:
         ways: list[list[Any]] = [[], [], [], [], [], [[(1.0, 5, 0.0, True)]]]
         for (source, target), reward in zip(EDGES, self.rewards, strict=True):
             ways[source].append([(1.0, target, reward, target == 5)])
-        return Process(read_table([[edges[0], edges[-1]] for edges in ways]), np.eye(6)[0])
+        return _process(read_table([[edges[0], edges[-1]] for edges in ways]), np.eye(6)[0])
 
     def actions(self) -> tuple[str, ...]:
         return ("first edge", "second edge")

@@ -2,37 +2,32 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
-from rl_envs.engine.jit import compiled
-from rl_envs.engine.layout import FloatRows
-from rl_envs.engine.vectors import Axes, Vec3, shortened, to_local, vector_at
+from rl_envs.authoring import FloatRows, Vec3, compiled, row_reader, shortened, to_local, transposed
 from rl_envs.worlds.drone.control import hurried, motor_command, thrust_and_rates
 from rl_envs.worlds.drone.vehicle import FULL_PWM, Four
+from rl_envs.worlds.tracker.parameters import Parameters
+from rl_envs.worlds.tracker.rules import Seen
 
-if TYPE_CHECKING:
-    from rl_envs.worlds.tracker.world import Tracker
-
-OFFSET, ROTATION, SPIN, DRIFT, LAST_ACTION = 0, 3, 12, 15, 18  # Where each starts in an observation.
+_seen_at = row_reader(Seen)
 
 
 class Pilot:
     """The observation does not show the PWM that slow motors have reached, so this follows it from step to step."""
 
-    def __init__(self, w: Tracker) -> None:
+    def __init__(self, w: Parameters) -> None:
         self._w = w
         self._seen: FloatRows = np.empty((0, 0))
         self._pwm: FloatRows = np.empty((0, 4))
 
     def __call__(self, observations: FloatRows, actions: FloatRows) -> None:
-        if self._w.hurries and self._w.control == "motors":
+        if self._w.hurry > 1 and self._w.control == "motors":
             self._follow_motors(observations)
         _fly(self._w, observations, self._pwm, actions)
 
     def _follow_motors(self, observations: FloatRows) -> None:
-        w, last_actions = self._w, observations[:, LAST_ACTION:]
+        w, last_actions = self._w, observations[:, -len(Four._fields) :]
         if self._seen.shape != observations.shape:
             self._seen, self._pwm = np.zeros_like(observations), np.full(last_actions.shape, w.hover_pwm)
         has_stepped = (observations != self._seen).any(axis=1, keepdims=True)
@@ -42,12 +37,10 @@ class Pilot:
 
 
 @compiled
-def _fly(w: Tracker, observations: FloatRows, pwm: FloatRows, actions: FloatRows) -> None:
-    for lane in range(len(actions)):
-        seen, action = observations[lane], actions[lane]
-        x, y, z = vector_at(seen, ROTATION), vector_at(seen, ROTATION + 3), vector_at(seen, ROTATION + 6)
-        axes = Axes(Vec3(x.x, y.x, z.x), Vec3(x.y, y.y, z.y), Vec3(x.z, y.z, z.z))
-        offset, drift = vector_at(seen, OFFSET), vector_at(seen, DRIFT)
+def _fly(w: Parameters, observations: FloatRows, pwm: FloatRows, actions: FloatRows) -> None:
+    for env in range(len(actions)):
+        seen, action = _seen_at(observations, env), actions[env]
+        axes, offset, drift = transposed(seen.rotation), seen.offset, seen.drift
 
         if w.by_velocity:
             # The target's own velocity is not observed, so add to the last command: a PID in velocity form.
@@ -56,7 +49,8 @@ def _fly(w: Tracker, observations: FloatRows, pwm: FloatRows, actions: FloatRows
             wanted = 1.1 * gain * (shortened(-0.37 * gain * offset, 3.0) - drift)
             leaning = w.gravity / max(axes.up.z, 0.5) * Vec3(axes.up.x, axes.up.y, 0.0)
             change = w.dt * wanted + 0.5 * w.dt * (Vec3(wanted.x, wanted.y, 0.0) - leaning)
-            action[0], action[1], action[2] = vector_at(seen, LAST_ACTION) + (1 / w.max_speed) * change
+            x, y, z, _ = seen.last_action
+            action[0], action[1], action[2] = Vec3(x, y, z) + (1 / w.max_speed) * change
             continue
 
         gain = w.attitude_gain
@@ -68,8 +62,8 @@ def _fly(w: Tracker, observations: FloatRows, pwm: FloatRows, actions: FloatRows
             action[0] = (thrust - w.weight) / max(extra, 1e-9)
             action[1], action[2], action[3] = shortened((1 / w.max_rate) * rates, 1.0)
         else:
-            command = motor_command(w, to_local(axes, vector_at(seen, SPIN)), thrust, rates)
-            if w.hurries:
-                command = hurried(w, Four(pwm[lane, 0], pwm[lane, 1], pwm[lane, 2], pwm[lane, 3]), command)
+            command = motor_command(w, to_local(axes, seen.spin), thrust, rates)
+            if w.hurry > 1:
+                command = hurried(w, Four(pwm[env, 0], pwm[env, 1], pwm[env, 2], pwm[env, 3]), command)
             for rotor in range(4):
                 action[rotor] = 2 * command[rotor] / FULL_PWM - 1

@@ -8,8 +8,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from rl_envs.engine.layout import Flags, Floats
-from rl_envs.engine.world import Policy
+from rl_envs.authoring import Flags, Floats, Policy
 
 STARTS = [
     {"position": start[:3], "rpy": start[3:]}
@@ -20,9 +19,7 @@ STARTS = [
 def fly_the_starts(id: str, policy: Policy, **options: Any) -> tuple[Floats, Flags]:
     """Each start's return over 250 steps, and whether it survived. The policy gets a batch."""
     env = gymnasium.make_vec(id, len(STARTS), path="still", distance_weight=1.25, **options)
-    observations, _ = env.reset(seed=0)
-    for lane, start in enumerate(STARTS):
-        observations, _ = env.reset(options={"reset_mask": np.arange(len(STARTS)) == lane, "start": start})
+    observations, _ = env.reset(seed=0, options={"start": {"each": STARTS}})
     returns, alive = np.zeros(len(STARTS)), np.ones(len(STARTS), bool)
     for _ in range(250):
         observations, rewards, terminated, _, _ = env.step(policy(observations))

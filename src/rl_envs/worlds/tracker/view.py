@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
+from rl_envs.authoring import axes_of, length
 from rl_envs.drawing import palette
 from rl_envs.drawing.solid.scene import Camera, Line, Mesh, Placed, Scene, ball, ring
 from rl_envs.drawing.view import Trail
-from rl_envs.engine.vectors import axes_of, length
 from rl_envs.worlds.drone import scenery
 from rl_envs.worlds.drone.view import DroneView, Take, below
 from rl_envs.worlds.tracker.rules import State

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import copy
 import warnings
 from collections.abc import Callable
 
 import numpy as np
 
-from rl_envs.engine.jit import COMPILING
+from rl_envs.compiler.jit import COMPILING
 from rl_envs.engine.vector import VectorEnv
-from rl_envs.engine.world import Policy, World
 from rl_envs.experts import NoExpert
+from rl_envs.spec.settings import Settings
+from rl_envs.spec.world import Policy, World
 
 _FLIGHTS, _SECONDS, _MOST_STEPS = 128, 8.0, 1000
 _WORTH_A_WARNING, _HOPELESS = 0.02, 0.5  # Shares of the flights that are lost.
@@ -20,9 +20,9 @@ _WORTH_A_WARNING, _HOPELESS = 0.02, 0.5  # Shares of the flights that are lost.
 def tried(world: World, dt: float, new_expert: Callable[[], Policy]) -> Policy:
     if not COMPILING:  # The flights would take minutes, and stop at the user's breakpoints.
         return new_expert()
-    twin = copy.copy(world)
+    twin = world.changed({})
     vars(twin)["physics"] = lambda: None  # The compiled integrator flies as PyBullet does, and far faster.
-    batch, policy = VectorEnv(twin, _FLIGHTS, num_threads=1), new_expert()
+    batch, policy = VectorEnv(Settings(twin, {}, {}, _FLIGHTS), _FLIGHTS, num_threads=1), new_expert()
     observations, lost = batch.reset(seed=0)[0], np.zeros(_FLIGHTS, bool)
     for _ in range(min(round(_SECONDS / dt), _MOST_STEPS)):
         observations, _, terminated, _, _ = batch.step(policy(observations))

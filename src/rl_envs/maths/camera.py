@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from rl_envs.engine.jit import rule
-from rl_envs.engine.maths import sin_cos
-from rl_envs.engine.vectors import Axes, Vec3
+from rl_envs.compiler.jit import rule
+from rl_envs.maths.rotations import Axes
+from rl_envs.maths.series import sin_cos
+from rl_envs.maths.vec3 import Vec3
 
 
 @rule

@@ -15,31 +15,31 @@ import numba
 import numpy as np
 from numba.extending import register_jitable
 
-from rl_envs.engine import captures
-from rl_envs.engine.cache import cache_for
-from rl_envs.engine.layout import Array, Layout, Packed, describe, kind_of, layout_of
-from rl_envs.engine.records import numba_type
+from rl_envs.compiler import captures, errors, guards
+from rl_envs.compiler.cache import cache_for
+from rl_envs.compiler.captures import FLAGS
+from rl_envs.compiler.layout import Array, Layout, Packed, describe, kind_of, layout_of
+from rl_envs.compiler.records import numba_type
+
+__all__ = ["COMPILING", "FLAGS", "compile_for", "compiled", "generated", "rule", "spliced"]
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 COMPILING = not numba.config.DISABLE_JIT
 
-# No fast-math, so that SIMD lanes, scalar lanes and other machines round alike. No reference counting, as rules
-# never allocate. Everything is inlined, because LLVM cannot vectorise across a call.
-FLAGS = {"error_model": "numpy", "_nrt": False, "forceinline": True}
-
 # These modules reach compiled code through Numba's registries, where `captures` cannot follow them.
+_IN_REGISTRIES = ("captures", "errors", "guards", "instructions", "intrinsics", "jit", "layout", "records")
 _COMPILER_SOURCE = hashlib.sha256(
     b"".join(
-        resources.files(__package__).joinpath(f"{name}.py").read_bytes()
-        for name in ("jit", "captures", "layout", "records", "intrinsics", "maths", "vectors")
+        resources.files("rl_envs").joinpath(path).read_bytes()
+        for path in ("maths/vec3.py", *(f"compiler/{name}.py" for name in _IN_REGISTRIES))
     )
 ).hexdigest()
 
 
 def rule(function: F) -> F:
     """Marks a plain function that compiled code may call. From Python it stays an ordinary function."""
-    vars(function)["jit_options"] = FLAGS  # Unlike Numba's registry, this goes along to a worker process.
+    vars(function)["is_rule"] = True  # Unlike Numba's registry, this goes along to a worker process.
     return cast(F, register_jitable(**FLAGS)(function))
 
 
@@ -48,11 +48,18 @@ def spliced(function: F) -> F:
     return cast(F, numba.njit(inline="always")(function))
 
 
-def compile_for(function: Any, *kinds: Any, salt: str = "") -> Callable[..., Any]:
+def generated(arguments: str, statements: list[str], **names: Any) -> Callable[..., Any]:
+    """A function with a statement for each field or part, since compiled code cannot loop over names."""
+    scope = {"__name__": __name__, **names}
+    exec("\n    ".join([f"def generated({arguments}):", *statements, "pass"]), scope)
+    return scope["generated"]
+
+
+def compile_for(function: Any, *kinds: Any) -> Callable[..., Any]:
     """Machine code for one signature. It checks no argument: a record is passed as `Packed.address`."""
     if not COMPILING:
         return cast(Callable[..., Any], function)
-    parts = [_COMPILER_SOURCE, salt, str(numba.config.BOUNDSCHECK), *map(describe, kinds), captures.digest(function)]
+    parts = [_COMPILER_SOURCE, str(numba.config.BOUNDSCHECK), *map(describe, kinds), captures.digest(function)]
     digest = hashlib.sha256("\n".join(parts).encode()).hexdigest()
     if digest not in _dispatchers:
         _dispatchers.setdefault(digest, _compile(function, tuple(map(numba_type, kinds)), digest))
@@ -69,6 +76,10 @@ def _compile(function: Any, signature: tuple[Any, ...], digest: str) -> Any:
     gc.disable()  # Compiling makes millions of objects, and scanning them is a tenth of its time.
     try:
         dispatcher.compile(signature)
+    except errors.RuleError as error:
+        raise error.with_traceback(None) from None
+    except numba.NumbaError as error:
+        raise guards.waiting_error(str(error)) or error from None
     finally:
         if collecting:
             gc.enable()
@@ -89,12 +100,11 @@ def compiled(function: F) -> F:
     entries: dict[tuple[type, ...], tuple[Callable[..., Any], list[Any]]] = {}
 
     def prepare(args: tuple[Any, ...]) -> tuple[Callable[..., Any], list[Any]]:
-        # A record's annotation is not evaluated: it is often imported for the type checker alone.
+        # A record is laid out by its own class, which may have more fields than the annotated one.
         names = inspect.signature(function).parameters
         given = dict(zip(names, args, strict=True))
         records = {name: type(arg) for name, arg in given.items() if hasattr(arg, "__dataclass_fields__")}
-        scope = {str(function.__annotations__[name]): cls for name, cls in records.items()}
-        hints = get_type_hints(function, localns=scope, include_extras=True)
+        hints = get_type_hints(function, include_extras=True)
         kinds = [kind_of(records.get(name) or hints[name]) for name in names]
         return compile_for(function, *kinds), kinds
 

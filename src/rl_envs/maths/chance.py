@@ -1,13 +1,21 @@
-"""Random numbers for rules: SplitMix64 (Steele, Lea and Flood, 2014), whose whole state is one word a lane."""
+"""Random numbers for rules: SplitMix64 (Steele, Lea and Flood, 2014), whose whole state is one word an env."""
 
 from __future__ import annotations
 
 import math
+from typing import Protocol
 
-from rl_envs.engine.jit import rule
-from rl_envs.engine.layout import Bits
-from rl_envs.engine.maths import sin_cos, top_fraction, unsigned
-from rl_envs.engine.state import Episode
+from rl_envs.compiler.instructions import top_fraction, unsigned
+from rl_envs.compiler.jit import rule
+from rl_envs.compiler.layout import Bits
+from rl_envs.maths.series import log, sin_cos
+
+
+class Chancy(Protocol):
+    """Every state is one."""
+
+    random: Bits
+
 
 _STEP = 0x9E3779B97F4A7C15
 
@@ -31,20 +39,27 @@ def fraction(stream: Bits) -> float:
 
 
 @rule
-def draw_stream(s: Episode) -> Bits:
+def next_fraction(stream: Bits) -> tuple[Bits, float]:
+    """For a stream that is kept outside the state: its next point, and the number there."""
+    stream = advanced(stream, 1)
+    return stream, fraction(stream)
+
+
+@rule
+def draw_stream(s: Chancy) -> Bits:
     """The start of a stream of its own."""
     s.random = advanced(s.random, 1)
     return scramble(s.random)
 
 
 @rule
-def uniform(s: Episode, low: float, high: float) -> float:
-    s.random = advanced(s.random, 1)
-    return low + (high - low) * fraction(s.random)
+def uniform(s: Chancy, low: float, high: float) -> float:
+    s.random, share = next_fraction(s.random)
+    return low + (high - low) * share
 
 
 @rule
-def choice(s: Episode, count: int) -> int:
+def choice(s: Chancy, count: int) -> int:
     """A whole number from 0 to `count` − 1."""
     return int(uniform(s, 0.0, float(count)))
 
@@ -52,21 +67,13 @@ def choice(s: Episode, count: int) -> int:
 @rule
 def normals_at(stream: Bits) -> tuple[float, float]:
     """Two standard normal numbers (Box and Muller) from this point of a stream and the one before it."""
-    radius = math.sqrt(-2.0 * math.log(1.0 - fraction(stream)))
+    radius = math.sqrt(-2.0 * log(1.0 - fraction(stream)))
     sine, cosine = sin_cos(math.tau * fraction(advanced(stream, -1)))
     return radius * sine, radius * cosine
 
 
 @rule
-def normals(s: Episode) -> tuple[float, float]:
+def normals(s: Chancy) -> tuple[float, float]:
+    """Two standard normal numbers."""
     s.random = advanced(s.random, 2)
     return normals_at(s.random)
-
-
-@rule
-def noise(s: Episode, pair: int) -> tuple[float, float]:
-    """Two standard normal numbers fixed by the episode, the step and `pair`, for sensor noise.
-
-    It draws nothing, so looking at a state twice shows the same thing.
-    """
-    return normals_at(advanced(scramble(advanced(scramble(s.episodes), s.steps + 1)), 2 * pair))

@@ -19,9 +19,23 @@ from numba.core.typing.templates import builtin_registry
 from numba.extending import is_jitted, overload, register_jitable
 from numba.np.ufunc.dufunc import DUFunc
 
-from rl_envs.engine.layout import describe
+from rl_envs.compiler.guards import GuardedCompiler
+from rl_envs.compiler.layout import describe
 
-_LIBRARIES = ("cmath", "llvmlite", "math", "numba", "numpy", "operator", "random")  # Numba knows these by itself.
+# No fast-math, so that SIMD code, scalar code and other machines round alike. No reference counting, as rules
+# never allocate. Everything is inlined, because LLVM cannot vectorise across a call.
+FLAGS = {"error_model": "numpy", "_nrt": False, "forceinline": True}
+
+_LIBRARIES = (
+    "cmath",
+    "llvmlite",
+    "math",
+    "numba",
+    "numpy",
+    "operator",
+    "random",
+    "scipy",
+)  # Numba knows these by itself.
 
 # By the original's identity and digest, so that kernels share the helpers that they have in common.
 _copies: dict[tuple[int, str], tuple[Any, Any]] = {}
@@ -41,14 +55,18 @@ def fresh_copy(function: Any) -> Any:
 
 
 @functools.cache
-def _names(code: CodeType) -> tuple[str, ...]:
+def names_in(code: CodeType) -> tuple[str, ...]:
     """The globals and attributes that a function's code mentions, inner functions included."""
-    inner = [name for const in code.co_consts if isinstance(const, CodeType) for name in _names(const)]
+    inner = [name for const in code.co_consts if isinstance(const, CodeType) for name in names_in(const)]
     return tuple(dict.fromkeys([*code.co_names, *inner]))
 
 
 def _mentioned(scope: Mapping[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
     return {name: scope[name] for name in names if name in scope}
+
+
+def is_ours(function: Any) -> bool:
+    return (getattr(function, "__module__", None) or "").startswith("rl_envs.")
 
 
 def _is_library(module_name: str | None) -> bool:
@@ -68,7 +86,7 @@ class _Walk:
         return templates
 
     def _overloads(self, function: Any) -> list[Any]:
-        return [] if hasattr(function, "jit_options") else self._templates[id(function)]
+        return [] if hasattr(function, "is_rule") else self._templates[id(function)]
 
     def _is_helper(self, value: Any) -> bool:
         """Whether Numba would compile this from Python code that can change."""
@@ -92,8 +110,9 @@ class _Walk:
             parts = _mentioned(vars(value), names).items()
         elif self._is_helper(value):
             seen[identity] = len(seen)
-            names = _names(value.__code__)
-            yield f"{value.__qualname__}{getattr(value, 'jit_options', '')}"
+            names = names_in(value.__code__)
+            code = value.__code__  # A user's errors are compiled with their places.
+            yield value.__qualname__ + ("" if is_ours(value) else f"{code.co_filename}{list(code.co_lines())}")
             parts = [value.__code__, value.__defaults__, *_mentioned(value.__globals__, names).items()]
             parts += [cell.cell_contents for cell in value.__closure__ or ()]
             for template in self._overloads(value):
@@ -134,7 +153,7 @@ class _Walk:
         return self.copies[key][1]
 
     def _copy_function(self, function: Any, key: tuple[int, str]) -> Any:
-        names, scope = _names(function.__code__), dict(function.__globals__)
+        names, scope = names_in(function.__code__), dict(function.__globals__)
         cells = tuple(CellType() for _ in function.__closure__ or ())
         copy = FunctionType(function.__code__, scope, function.__name__, function.__defaults__, cells)
         # The name becomes a symbol in the machine code, and must not be mistaken for one loaded from the cache.
@@ -143,8 +162,9 @@ class _Walk:
         scope |= {name: self.copy(value, names) for name, value in _mentioned(scope, names).items()}
         for cell, original in zip(cells, function.__closure__ or (), strict=True):
             cell.cell_contents = self.copy(original.cell_contents, names)
-        if hasattr(function, "jit_options"):
-            register_jitable(**function.jit_options)(copy)
+        if not self._overloads(function):  # A rule, whether or not it is marked as one.
+            guards = {} if is_ours(function) else {"boundscheck": True, "pipeline_class": GuardedCompiler}
+            register_jitable(**FLAGS, **guards)(copy)
         for template in self._overloads(function):
             if self._is_helper(template._overload_func):
                 overload(copy, template._jit_options, template._strict)(self.copy(template._overload_func))

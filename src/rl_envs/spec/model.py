@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from rl_envs.engine.jit import compiled, rule
-from rl_envs.engine.layout import Flags, Floats, Ints
+from rl_envs.compiler.jit import compiled, rule
+from rl_envs.compiler.layout import Flags, Floats, Ints
 
 Outcome = tuple[float, int, float, bool]
 """Probability, next state, reward, terminated."""
@@ -35,11 +35,14 @@ class Model:
     def copy(self) -> Model:
         return copy.deepcopy(self)
 
-    def table(self) -> Table:
+    def table(self, only_offered: bool = False) -> Table:
         columns = self.probability, self.next_state, self.reward, self.terminated
         outcomes = list(zip(*(column.tolist() for column in columns), strict=True))
         lists = (outcomes[begin:end] for begin, end in itertools.pairwise(self.first.tolist()))
-        return {s: dict(zip(range(self.actions), lists, strict=False)) for s in range(self.states)}
+        table = {s: dict(zip(range(self.actions), lists, strict=False)) for s in range(self.states)}
+        for pair in np.flatnonzero(~self.offered & only_offered).tolist():
+            del table[pair // self.actions][pair % self.actions]
+        return table
 
 
 OutcomeRule = Callable[[Any, int, int, int], Outcome]

@@ -10,12 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from rl_envs.engine.layout import Flags, FloatRows, Ints
-from rl_envs.engine.model import Model
+from rl_envs.compiler.layout import Flags, FloatRows, Ints
+from rl_envs.spec.model import Model
 
 
 def read_table(table: Any, first_state: int = 0, first_action: int = 0) -> Model:
     """From `P[s][a]` in Gymnasium's toy-text form, or from pymdptoolbox's pair of arrays `(P, R)`."""
+    if isinstance(table, Model):
+        return read_table(table.table(only_offered=True))
     if _is_pair_of_arrays(table):
         return _from_arrays(*table)
     by_state = _numbered(table, "P", "state", first_state)

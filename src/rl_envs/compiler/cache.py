@@ -32,7 +32,7 @@ class _Cache(NullCache):
     """One file for each digest, which starts with a checksum of the rest."""
 
     def __init__(self, function: Any, digest: str) -> None:
-        self._codec = CompileResultCacheImpl(function)
+        self._codec = CompileResultCacheImpl(cache_for)  # Any function of ours would do to find the folder.
         self._folder = Path(self._codec.locator.get_cache_path())
         self._name, self._digest = function.__name__, digest
 

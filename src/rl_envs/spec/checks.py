@@ -1,26 +1,23 @@
-"""Declares a world's options, and checks what users give for them."""
+"""Checks of what users give for options and starts."""
 
 from __future__ import annotations
 
 import dataclasses
-import difflib
 import numbers
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, dataclass_transform
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from rl_envs.compiler.errors import nearest
+from rl_envs.maths.vec3 import Vec3
 
 LARGEST = 1e9
 """No number in an option or a start is larger in size, so products of a few of them stay finite."""
 
 Check = Callable[[str, Any], Any]
 """Takes an option's name and value. Returns the value in its standard form, or raises ValueError."""
-
-
-def nearest(name: object, valid: Iterable[str]) -> str:
-    close = difflib.get_close_matches(str(name), list(valid), n=1, cutoff=0.5)
-    return f"did you mean {close[0]!r}? " if close else ""
 
 
 def refuse_unknown(given: Iterable[str], valid: Iterable[str]) -> None:
@@ -64,6 +61,7 @@ ANY = Number()
 POSITIVE = Number(1e-6, 1e6)
 NOT_NEGATIVE = Number(0, 1e6)
 PROBABILITY = Number(0, 1)
+WHOLE = Number(whole=True)
 COUNT = Number(1, 2**62, whole=True)
 
 
@@ -115,37 +113,10 @@ def rows_of(name: str, value: Any, form: str, widths: tuple[int, ...], most: int
         raise ValueError(f"{wanted} ({error})") from None
     if rows.shape[1] not in widths:
         raise ValueError(f"{wanted}, got {rows.shape[1]} numbers an entry")
-    for index in np.flatnonzero(~(np.abs(rows) <= LARGEST).all(axis=1))[:1]:
-        raise ValueError(f"{name}[{index}] must be finite and within ±{LARGEST:g}, got {rows[index].tolist()}")
+    if len(bad := np.flatnonzero(~(np.abs(rows) <= LARGEST).all(axis=1))):
+        raise ValueError(f"{name}[{bad[0]}] must be finite and within ±{LARGEST:g}, got {rows[bad[0]].tolist()}")
     return rows
 
 
-def option(default: Any, doc: str, check: Check | None = None) -> Any:
-    """A keyword of `make`. Without a check, it takes any flag or finite number, as its default suggests."""
-    check = check or (flag if isinstance(default, bool) else ANY)
-    return dataclasses.field(default=default, metadata={"doc": doc, "check": check})
-
-
-@dataclass_transform(kw_only_default=True, frozen_default=True, eq_default=False)
-class Options:
-    """Subclasses are frozen dataclasses whose fields, declared with `option`, are checked when made."""
-
-    def __init_subclass__(cls) -> None:
-        dataclasses.dataclass(frozen=True, kw_only=True, eq=False)(cls)
-
-    @classmethod
-    def declared(cls) -> dict[str, dataclasses.Field[Any]]:
-        return {field.name: field for field in dataclasses.fields(cls)}  # type: ignore[arg-type]
-
-    def __post_init__(self) -> None:
-        for name, field in self.declared().items():
-            value = getattr(self, name)
-            if "check" in field.metadata and not (value is None and field.default is None):
-                object.__setattr__(self, name, field.metadata["check"](name, value))
-        self.check()
-
-    def check(self) -> None:
-        """Refuses options that are valid alone but not together."""
-
-    def __deepcopy__(self, memo: Any) -> Any:
-        return self
+def vector(name: str, value: Any) -> Vec3:
+    return Vec3(*Several(3)(name, value))

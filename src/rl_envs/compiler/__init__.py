@@ -1,0 +1,1 @@
+"""Turns rules into machine code. Nothing outside this package imports Numba or llvmlite."""

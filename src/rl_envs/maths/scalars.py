@@ -1,0 +1,42 @@
+"""Small helpers for single numbers."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from rl_envs.compiler.instructions import unsigned
+from rl_envs.compiler.jit import rule
+
+
+@rule
+def clip(value: float, low: float, high: float) -> float:
+    above = value if value > low else low
+    return above if above < high else high
+
+
+@rule
+def wrap_angle(angle: float) -> float:
+    """The same direction, in [−π, π]."""
+    return angle - math.tau * float(np.rint(angle * (1 / math.tau)))
+
+
+@rule
+def given_or(value: Any, otherwise: float) -> float:
+    """For an option that may be None, which a rule sees as NaN."""
+    return otherwise if value is None or value != value else value
+
+
+@rule
+def add_exactly(total: float, lost: float, amount: float) -> tuple[float, float]:
+    """A running total that does not drift (Kahan, 1965). Keep `lost`, what rounding has dropped, for the next call."""
+    amount += lost
+    return total + amount, amount - ((total + amount) - total)
+
+
+@rule
+def indices(first: int, end: int) -> range:
+    """A `range` of numbers known not to be negative, so that a loop that indexes by them can be vectorised."""
+    return range(unsigned(first), unsigned(end))

@@ -1,0 +1,88 @@
+"""Vectors that work alike in Python and in compiled rules."""
+
+from __future__ import annotations
+
+import math
+import operator
+from typing import NamedTuple
+
+from rl_envs.compiler.instructions import compile_operator
+from rl_envs.compiler.jit import rule
+from rl_envs.compiler.layout import Floats
+
+
+class Vec3(NamedTuple):
+    x: float
+    y: float
+    z: float
+
+    def __add__(a, b: Vec3) -> Vec3:  # type: ignore[override]
+        return Vec3(a.x + b.x, a.y + b.y, a.z + b.z)
+
+    def __sub__(a, b: Vec3) -> Vec3:
+        return Vec3(a.x - b.x, a.y - b.y, a.z - b.z)
+
+    def __neg__(a) -> Vec3:
+        return Vec3(-a.x, -a.y, -a.z)
+
+    def __mul__(a, factor: float) -> Vec3:  # type: ignore[override]
+        return Vec3(factor * a.x, factor * a.y, factor * a.z)
+
+    def __truediv__(a, divisor: float) -> Vec3:
+        return Vec3(a.x / divisor, a.y / divisor, a.z / divisor)
+
+    def __rmul__(a, factor: float) -> Vec3:  # type: ignore[override]
+        return a * factor
+
+
+# Above a NumPy scalar's, so that one times a Vec3 is a Vec3.
+Vec3.__array_priority__ = -1  # type: ignore[attr-defined]
+
+ZERO = Vec3(0.0, 0.0, 0.0)
+
+compile_operator([operator.add, operator.iadd], Vec3.__add__, Vec3, Vec3)
+compile_operator([operator.sub, operator.isub], Vec3.__sub__, Vec3, Vec3)
+compile_operator([operator.neg], Vec3.__neg__, Vec3)
+compile_operator([operator.mul, operator.imul], Vec3.__mul__, Vec3, float)
+compile_operator([operator.mul], lambda factor, a: a * factor, float, Vec3)
+compile_operator([operator.truediv, operator.itruediv], Vec3.__truediv__, Vec3, float)
+
+
+@rule
+def vector_at(numbers: Floats, first: int) -> Vec3:
+    if not 0 <= first <= len(numbers) - 3:
+        raise IndexError("vector_at reads past the end of its array")
+    return Vec3(numbers[first], numbers[first + 1], numbers[first + 2])
+
+
+@rule
+def dot(a: Vec3, b: Vec3) -> float:
+    return a.x * b.x + a.y * b.y + a.z * b.z
+
+
+@rule
+def cross(a: Vec3, b: Vec3) -> Vec3:
+    return Vec3(a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x)
+
+
+@rule
+def times(a: Vec3, b: Vec3) -> Vec3:
+    """The product axis by axis."""
+    return Vec3(a.x * b.x, a.y * b.y, a.z * b.z)
+
+
+@rule
+def length(a: Vec3) -> float:
+    return math.sqrt(dot(a, a))
+
+
+@rule
+def shortened(a: Vec3, limit: float) -> Vec3:
+    """The same direction, no longer than a positive `limit`."""
+    return (limit / max(length(a), limit)) * a
+
+
+@rule
+def turned(a: Vec3, sine: float, cosine: float) -> Vec3:
+    """Turned about z by the angle with this sine and cosine."""
+    return Vec3(cosine * a.x - sine * a.y, sine * a.x + cosine * a.y, a.z)
