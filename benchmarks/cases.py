@@ -17,10 +17,10 @@ from pathlib import Path
 import numpy as np
 
 
-def _make(id, lanes=None, **options):
+def _make(id, envs=None, **options):
     import gymnasium
 
-    env = gymnasium.make(id, **options) if lanes is None else gymnasium.make_vec(id, lanes, **options)
+    env = gymnasium.make(id, **options) if envs is None else gymnasium.make_vec(id, envs, **options)
     env.reset(seed=0)
     return env
 
@@ -43,20 +43,20 @@ def single(id, chunk=2000, **options):
     return work, chunk
 
 
-def batch(id, lanes, **options):
-    env = _make(id, lanes, **options)
-    actions = itertools.cycle(_drawn(env.action_space, int(np.clip(2**19 // lanes, 8, 256))))
+def batch(id, envs, **options):
+    env = _make(id, envs, **options)
+    actions = itertools.cycle(_drawn(env.action_space, int(np.clip(2**19 // envs, 8, 256))))
 
     def step_and_reset():
         _, _, terminated, truncated, _ = env.step(next(actions))
         if (ended := terminated | truncated).any():
             env.reset(options={"reset_mask": ended})
 
-    return step_and_reset if options.get("autoreset_mode") == "Disabled" else lambda: env.step(next(actions)), lanes
+    return step_and_reset if options.get("autoreset_mode") == "Disabled" else lambda: env.step(next(actions)), envs
 
 
-def resets(id, lanes=None, **options):
-    return _make(id, lanes, **options).reset, lanes or 1
+def resets(id, envs=None, **options):
+    return _make(id, envs, **options).reset, envs or 1
 
 
 def snapshots(id, **options):
@@ -64,12 +64,17 @@ def snapshots(id, **options):
     return lambda: env.set_state(env.get_state()), 1
 
 
-def expert(id, lanes, **options):
+def field_reads(id, envs, field):
+    env = _make(id, envs)
+    return lambda: getattr(env.state, field), envs
+
+
+def expert(id, envs, **options):
     import rl_envs
 
-    env = _make(id, lanes, **options)
+    env = _make(id, envs, **options)
     policy, observations = rl_envs.expert(env), env.reset(seed=0)[0]
-    return lambda: policy(observations), lanes
+    return lambda: policy(observations), envs
 
 
 def frames(id, by_expert=False, **options):
@@ -89,15 +94,15 @@ def frames(id, by_expert=False, **options):
     return lambda: (step(), env.render()), 1
 
 
-def sb3(ours, lanes):
+def sb3(ours, envs):
     from stable_baselines3.common.env_util import make_vec_env as theirs
 
     from rl_envs.sb3 import make_vec_env
 
-    env = make_vec_env("CartPole-v0", lanes, seed=0) if ours else theirs("CartPole-v1", lanes, seed=0)
+    env = make_vec_env("CartPole-v0", envs, seed=0) if ours else theirs("CartPole-v1", envs, seed=0)
     env.reset()
-    actions = itertools.cycle(np.random.default_rng(0).integers(2, size=(64, lanes)))
-    return lambda: env.step(next(actions)), lanes
+    actions = itertools.cycle(np.random.default_rng(0).integers(2, size=(64, envs)))
+    return lambda: env.step(next(actions)), envs
 
 
 def scattered_walls(side):
@@ -110,8 +115,8 @@ def scattered_walls(side):
     return np.vstack([inner, edges, np.hstack([extra, extra + np.array([0.6, 0.8])])])
 
 
-def robots_among(side, lanes):
-    return batch("rl_envs:rl_envs/SonarRobot-v0", lanes, walls=scattered_walls(side), num_threads=1)
+def robots_among(side, envs):
+    return batch("rl_envs:rl_envs/SonarRobot-v0", envs, walls=scattered_walls(side), num_threads=1)
 
 
 def large_map(side=1000):
@@ -125,16 +130,16 @@ def on_a_large_map(id, **options):
     return single(id, layout=large_map(), **options)
 
 
-def envpool(id, lanes):
+def envpool(id, envs):
     import envpool
 
-    env = envpool.make_gymnasium(id, num_envs=lanes, seed=0)
+    env = envpool.make_gymnasium(id, num_envs=envs, seed=0)
     env.reset()
-    actions = itertools.cycle(np.random.default_rng(0).integers(env.action_space.n, size=(16, lanes), dtype=np.int32))
-    return lambda: env.step(next(actions)), lanes
+    actions = itertools.cycle(np.random.default_rng(0).integers(env.action_space.n, size=(16, envs), dtype=np.int32))
+    return lambda: env.step(next(actions)), envs
 
 
-def gymnax(id, lanes):
+def gymnax(id, envs):
     import gymnax
     import jax
 
@@ -143,11 +148,11 @@ def gymnax(id, lanes):
     @jax.jit
     def step(key, state, actions):
         key, used = jax.random.split(key)
-        return key, jax.vmap(env.step, (0, 0, 0, None))(jax.random.split(used, lanes), state, actions, params)
+        return key, jax.vmap(env.step, (0, 0, 0, None))(jax.random.split(used, envs), state, actions, params)
 
     key = jax.random.key(0)
-    state = jax.vmap(env.reset, (0, None))(jax.random.split(key, lanes), params)[1]
-    drawn = list(jax.random.randint(key, (8, lanes), 0, env.action_space(params).n))
+    state = jax.vmap(env.reset, (0, None))(jax.random.split(key, envs), params)[1]
+    drawn = list(jax.random.randint(key, (8, envs), 0, env.action_space(params).n))
 
     def work():
         nonlocal key, state
@@ -155,16 +160,16 @@ def gymnax(id, lanes):
             key, (_, state, *_) = step(key, state, actions)
         jax.block_until_ready(state)
 
-    return work, len(drawn) * lanes
+    return work, len(drawn) * envs
 
 
-def crazyflow(lanes):
+def crazyflow(envs):
     import jax
 
-    env = _make("crazyflow:DroneReachPos-v0", lanes, freq=50, dynamics="first_principles")
+    env = _make("crazyflow:DroneReachPos-v0", envs, freq=50, dynamics="first_principles")
     assert env.unwrapped.n_substeps == 10
     actions = itertools.cycle(map(jax.numpy.asarray, _drawn(env.action_space, 16)))
-    return lambda: jax.block_until_ready(env.step(next(actions))), lanes
+    return lambda: jax.block_until_ready(env.step(next(actions))), envs
 
 
 def irsim(outlines):
@@ -204,14 +209,14 @@ def _peak_megabytes():
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3 / 1.024)
 
 
-def batch_memory(id, lanes):
-    """The whole process's peak in MB, and the bytes that each lane added to it."""
+def batch_memory(id, envs):
+    """The whole process's peak in MB, and the bytes that each env added to it."""
     batch(id, 64)[0]()
-    before, env = _peak_megabytes(), _make(id, lanes)
+    before, env = _peak_megabytes(), _make(id, envs)
     actions = np.zeros(env.action_space.shape, env.action_space.dtype)
     for _ in range(10):
         results = env.step(actions)  # noqa: F841  Held while the next is made, as in a user's loop.
-    return _peak_megabytes(), (_peak_megabytes() - before) * 1e6 / lanes
+    return _peak_megabytes(), (_peak_megabytes() - before) * 1e6 / envs
 
 
 def large_map_cost(id, **options):
@@ -220,6 +225,11 @@ def large_map_cost(id, **options):
     text, began = large_map(), time.perf_counter()
     _make(id, layout=text, **options)
     return time.perf_counter() - began, _peak_megabytes()
+
+
+def set_options_milliseconds(id, envs, name, values):
+    env, values = _make(id, envs), itertools.cycle(values)
+    return [10 * min(timeit.repeat(lambda: env.set_options(**{name: next(values)}), number=100, repeat=5))]
 
 
 def solve_seconds(side):

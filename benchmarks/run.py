@@ -9,7 +9,7 @@ from workers import Side, figures, rates
 from rl_envs import CATALOG
 from rl_envs.worlds.robot.floor import OBSTACLE_ROOM
 
-LANES = (1, 16, 256, 4096, 65536)
+SIZES = (1, 16, 256, 4096, 65536)
 ROUGH = {"wind": (2, 0, 0), "gusts": 0.5, "motor_lag": 0.03, "sensor_noise": 0.02, "randomize": True}
 COSTLY = {
     "Cliff": {"slip": 0.2},
@@ -23,10 +23,22 @@ COSTLY = {
     "DroneShot": ROUGH | {"shot": "random"},
     "DroneShotFast": ROUGH | {"shot": "random"},
 }
+ONE_CORE = {"envs": 4096, "num_threads": 1}
 
 
-def count(lanes):
-    return f"{lanes:,} lanes" if lanes > 1 else "one lane"
+def around(**middles):
+    return {name: {"uniform": (0.9 * middle, 1.1 * middle)} for name, middle in middles.items()}
+
+
+SIX_RANGES = {
+    "CartPole": around(gravity=9.8, cart_mass=1, pole_mass=0.1, half_length=0.5, force=10, start_range=0.05),
+    "QuadrotorFast": around(gravity=9.81, speed=0.5, alive_bonus=4)
+    | {"vehicle": around(mass=0.43, arm=0.125, yaw_torque=0.001)},
+}
+
+
+def count(envs):
+    return f"{envs:,} envs" if envs > 1 else "one env"
 
 
 def ours(case, name, label="", **arguments):
@@ -41,13 +53,13 @@ def pyflyt(case, **arguments):
     return Side("PyFlyt", case, {"id": "PyFlyt.gym_envs:PyFlyt/QuadX-Hover-v4", **arguments}, "pyflyt")
 
 
-def crazyflow(lanes):
-    return Side("crazyflow", "crazyflow", {"lanes": lanes}, "crazyflow")
+def crazyflow(envs):
+    return Side("crazyflow", "crazyflow", {"envs": envs}, "crazyflow")
 
 
-def others(lanes, envpool=None, gymnax=None):
-    named = (("EnvPool", "envpool", envpool if lanes <= 4096 else None), ("gymnax", "gymnax", gymnax))
-    return [Side(name, peer, {"id": id, "lanes": lanes}, peer) for name, peer, id in named if id]
+def others(envs, envpool=None, gymnax=None):
+    named = (("EnvPool", "envpool", envpool if envs <= 4096 else None), ("gymnax", "gymnax", gymnax))
+    return [Side(name, peer, {"id": id, "envs": envs}, peer) for name, peer, id in named if id]
 
 
 def comparisons():
@@ -62,72 +74,72 @@ def comparisons():
         ours("single", "GridWorld", slip=2 / 3),
         gymnasiums("single", "FrozenLake8x8-v1"),
     )
-    for lanes in LANES:
-        numpy_cart_pole = gymnasiums("batch", "CartPole-v1", lanes=lanes)
-        if lanes > 1:
+    for envs in SIZES:
+        numpy_cart_pole = gymnasiums("batch", "CartPole-v1", envs=envs)
+        if envs > 1:
             yield (
-                f"CartPole, {count(lanes)}, one thread",
+                f"CartPole, {count(envs)}, one thread",
                 8,
-                ours("batch", "CartPole", lanes=lanes, num_threads=1),
+                ours("batch", "CartPole", envs=envs, num_threads=1),
                 numpy_cart_pole,
             )
         yield (
-            f"CartPole, {count(lanes)}",
+            f"CartPole, {count(envs)}",
             2,
-            ours("batch", "CartPole", lanes=lanes),
+            ours("batch", "CartPole", envs=envs),
             numpy_cart_pole,
-            *others(lanes, "CartPole-v1", "CartPole-v1"),
+            *others(envs, "CartPole-v1", "CartPole-v1"),
         )
     yield (
-        "CartPole, reset of 4,096 lanes",
+        "CartPole, reset of 4,096 envs",
         2,
-        ours("resets", "CartPole", lanes=4096),
-        gymnasiums("resets", "CartPole-v1", lanes=4096),
+        ours("resets", "CartPole", envs=4096),
+        gymnasiums("resets", "CartPole-v1", envs=4096),
     )
     yield (
-        "Cliff, 4,096 lanes, one thread, against cart-pole",
+        "Cliff, 4,096 envs, one thread, against cart-pole",
         10,
-        ours("batch", "Cliff", lanes=4096, num_threads=1),
-        gymnasiums("batch", "CartPole-v1", lanes=4096),
+        ours("batch", "Cliff", envs=4096, num_threads=1),
+        gymnasiums("batch", "CartPole-v1", envs=4096),
     )
-    for lanes in LANES:
-        sync = [gymnasiums("batch", "CliffWalking-v1", lanes=lanes)] * (lanes <= 16)
+    for envs in SIZES:
+        sync = [gymnasiums("batch", "CliffWalking-v1", envs=envs)] * (envs <= 16)
         yield (
-            f"Cliff, {count(lanes)} (gymnax: four rooms)",
+            f"Cliff, {count(envs)} (gymnax: four rooms)",
             2,
-            ours("batch", "Cliff", lanes=lanes),
+            ours("batch", "Cliff", envs=envs),
             *sync,
-            *others(lanes, "CliffWalking-v0", "FourRooms-misc"),
+            *others(envs, "CliffWalking-v0", "FourRooms-misc"),
         )
     for mode in ("SameStep", "Disabled"):
         sync = gymnasiums(
             "batch",
             "CartPole-v1",
-            lanes=256,
+            envs=256,
             vectorization_mode="sync",
             vector_kwargs={"autoreset_mode": "SameStep"},
         )
         yield (
-            f"CartPole, 256 lanes, {mode}",
+            f"CartPole, 256 envs, {mode}",
             2,
-            ours("batch", "CartPole", lanes=256, autoreset_mode=mode),
+            ours("batch", "CartPole", envs=256, autoreset_mode=mode),
             sync,
             *others(256, gymnax="CartPole-v1"),
         )
     yield "Quadrotor, `make`", 30, ours("single", "Quadrotor", chunk=100), pyflyt("single", chunk=20)
     yield "Quadrotor, reset", 100, ours("resets", "Quadrotor"), pyflyt("resets")
     yield "QuadrotorFast, `make`", 500, ours("single", "QuadrotorFast"), pyflyt("single", chunk=20)
-    for lanes, wanted in ((1, 2), (256, 2), (4096, 40)):
+    for envs, wanted in ((1, 2), (256, 2), (4096, 40)):
         yield (
-            f"QuadrotorFast, {count(lanes)}",
+            f"QuadrotorFast, {count(envs)}",
             wanted,
-            ours("batch", "QuadrotorFast", lanes=lanes),
-            crazyflow(lanes),
+            ours("batch", "QuadrotorFast", envs=envs),
+            crazyflow(envs),
         )
     yield "DroneOrbit, `make`", 20, ours("single", "DroneOrbit", chunk=100), pyflyt("single", chunk=20)
-    yield "DroneOrbitFast, 4,096 lanes", 15, ours("batch", "DroneOrbitFast", lanes=4096), crazyflow(4096)
+    yield "DroneOrbitFast, 4,096 envs", 15, ours("batch", "DroneOrbitFast", envs=4096), crazyflow(4096)
     yield "SonarRobot, `make`", 100, ours("single", "SonarRobot"), irsim
-    yield "SonarRobot, 4,096 lanes", 2000, ours("batch", "SonarRobot", lanes=4096), irsim
+    yield "SonarRobot, 4,096 envs", 2000, ours("batch", "SonarRobot", envs=4096), irsim
     yield (
         "Cliff, 768×256 frames",
         3,
@@ -143,18 +155,18 @@ def comparisons():
         ours("frames", "DroneOrbit", "PyBullet twin", **film),
     )
     yield (
-        "CartPole, Stable-Baselines3 adapter, 256 lanes",
+        "CartPole, Stable-Baselines3 adapter, 256 envs",
         20,
-        *(Side("`make_vec_env`", "sb3", {"ours": o, "lanes": 256}) for o in (True, False)),
+        *(Side("`make_vec_env`", "sb3", {"ours": o, "envs": 256}) for o in (True, False)),
     )
 
 
 def scalings():
     """As `comparisons`, against ourselves."""
     for name in ("QuadrotorFast", "DroneOrbitFast", "SonarRobot"):
-        one = ours("batch", name, "one thread", lanes=65536, num_threads=1)
-        yield f"{name}, 65,536 lanes, two threads", 1.6, ours("batch", name, lanes=65536, num_threads=2), one
-    for name, lanes in (
+        one = ours("batch", name, "one thread", envs=65536, num_threads=1)
+        yield f"{name}, 65,536 envs, two threads", 1.6, ours("batch", name, envs=65536, num_threads=2), one
+    for name, envs in (
         ("CartPole", 4096),
         ("CartPole", 65536),
         ("Cliff", 65536),
@@ -163,14 +175,21 @@ def scalings():
         ("QuadrotorFast", 4096),
         ("SonarRobot", 1024),
     ):
-        one = ours("batch", name, "one thread", lanes=lanes, num_threads=1)
-        yield f"{name}, {count(lanes)}, default threads", 0.91, ours("batch", name, lanes=lanes), one
+        one = ours("batch", name, "one thread", envs=envs, num_threads=1)
+        yield f"{name}, {count(envs)}, default threads", 0.91, ours("batch", name, envs=envs), one
     for name in ("CartPole", "QuadrotorFast", "SonarRobot"):
         yield (
-            f"{name}, 40,960 lanes, one thread",
+            f"{name}, 40,960 envs, one thread",
             0.8,
-            *(ours("batch", name, "4,096 lanes", lanes=n, num_threads=1) for n in (40960, 4096)),
+            *(ours("batch", name, "4,096 envs", envs=n, num_threads=1) for n in (40960, 4096)),
         )
+    quadrotors = ours("batch", "QuadrotorFast", "QuadrotorFast, a step", **ONE_CORE)
+    yield "DroneOrbitFast, 4,096 envs, one thread", 0.5, ours("batch", "DroneOrbitFast", **ONE_CORE), quadrotors
+    positions = ours("field_reads", "QuadrotorFast", envs=4096, field="position")
+    yield "QuadrotorFast, reading 4,096 envs' positions", 1, positions, quadrotors
+    for name, ranges in SIX_RANGES.items():
+        sides = ours("batch", name, **ONE_CORE, **ranges), ours("batch", name, "none drawn", **ONE_CORE)
+        yield f"{name}, 4,096 envs, one thread, six options drawn", 0.6, *sides
     yield (
         "RatMaze of 316×316, grid observation (level: 0.1)",
         0.08,
@@ -179,7 +198,7 @@ def scalings():
     yield (
         "SonarRobot among 1,200 walls",
         0.33,
-        *(Side("12 walls", "robots_among", {"side": side, "lanes": 1024}) for side in (60, 6)),
+        *(Side("12 walls", "robots_among", {"side": side, "envs": 1024}) for side in (60, 6)),
     )
     position = {"observation": "position"}
     yield (
@@ -226,18 +245,18 @@ def limit_rows(wanted):
 
     id = "rl_envs:rl_envs/{}-v0".format
     yield from rows(
-        "CartPole, a million lanes",
+        "CartPole, a million envs",
         [("peak memory", "MB", 300), ("", "", 0)],
         "batch_memory",
         id=id("CartPole"),
-        lanes=10**6,
+        envs=10**6,
     )
     yield from rows(
         "QuadrotorFast",
-        [("", "", 0), ("memory a lane", "B", 1000)],
+        [("", "", 0), ("memory an env", "B", 1000)],
         "batch_memory",
         id=id("QuadrotorFast"),
-        lanes=500_000,
+        envs=500_000,
     )
     for name in ("RatMaze", "GridWorld", "SonarRobot"):
         yield from rows(
@@ -246,6 +265,15 @@ def limit_rows(wanted):
             "large_map_cost",
             id=id(name),
         )
+    for name, option, values in (
+        ("Cliff", "slip", (0.1, 0.2)),
+        ("CartPole", "gravity", (9, 10)),
+        ("SonarRobot", "step_length", (0.1, 0.2)),
+        ("QuadrotorFast", "gravity", (9, 10)),
+        ("DroneOrbitFast", "radius", (5, 6)),
+    ):
+        change = {"id": id(name), "envs": 4096, "name": option, "values": values}
+        yield from rows(f"{name}, 4,096 envs", [("`set_options`", "ms", 1)], "set_options_milliseconds", **change)
     yield from rows("GridWorld of 300×300, slippery", [("made and solved in", "s", 5)], "solve_seconds", side=300)
     for title, job in (
         ("Policy iteration, a random MDP", "random MDP"),
@@ -273,20 +301,20 @@ def start_rows(wanted):
 def catalog_rows(wanted):
     for entry in CATALOG:
         name = entry.name.removesuffix("-v0")
-        most = 256 if entry.needs_pybullet else LANES[-1]
+        most = 256 if entry.needs_pybullet else SIZES[-1]
         usual = min(most, 4096)
         for options in [{}, COSTLY[name]] if name in COSTLY else [{}]:
             title = name + ", costly" * bool(options)
             if entry.available and wanted(f"catalog: {title}"):
                 cases = [
                     ("single", {"chunk": 100}),
-                    *(("batch", {"lanes": n}) if n <= most else None for n in LANES),
+                    *(("batch", {"envs": n}) if n <= most else None for n in SIZES),
                 ]
-                cases += [("batch", {"lanes": usual, "autoreset_mode": mode}) for mode in ("SameStep", "Disabled")]
+                cases += [("batch", {"envs": usual, "autoreset_mode": mode}) for mode in ("SameStep", "Disabled")]
                 cases += [
                     ("resets", {}),
                     ("snapshots", {}),
-                    ("expert", {"lanes": usual}),
+                    ("expert", {"envs": usual}),
                     ("frames", {"by_expert": True}),
                 ]
                 yield (
@@ -305,7 +333,7 @@ def main():
     wanted, ratios = re.compile(args.only).search, ("per second", "ours", "against", "ratio", "target")
     interfaces = (
         "`make`",
-        *(f"{n:,}" for n in LANES),
+        *(f"{n:,}" for n in SIZES),
         "same-step",
         "disabled",
         "reset",

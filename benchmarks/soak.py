@@ -15,16 +15,16 @@ MOST_GROWTH = 20e6  # Bytes, from the first tenth of the run to its end.
 
 
 def soak(entry, steps):
-    lanes = 100 if entry.needs_pybullet else 4000
-    env = gymnasium.make_vec(entry.id, lanes)
+    envs = 100 if entry.needs_pybullet else 4000
+    env = gymnasium.make_vec(entry.id, envs)
     env.reset(seed=0)
     env.action_space.seed(0)
     drawn = [env.action_space.sample() for _ in range(97)]
-    for actions in drawn:  # A third of the lanes hold one action, and two thirds are saturated.
+    for actions in drawn:  # A third of the envs hold one action, and two thirds are saturated.
         actions[::3] = drawn[0][::3]
         if actions.ndim > 1:
-            actions[np.arange(lanes) % 3 < 2] = np.sign(actions[np.arange(lanes) % 3 < 2])
-    space, rounds, began = env.single_observation_space, -(-steps // lanes), time.perf_counter()
+            actions[np.arange(envs) % 3 < 2] = np.sign(actions[np.arange(envs) % 3 < 2])
+    space, rounds, began = env.single_observation_space, -(-steps // envs), time.perf_counter()
     low, high = (space.low, space.high) if space.shape else (0, space.n - 1)
     episodes = 0
     for count, actions in zip(range(rounds), itertools.cycle(drawn)):
@@ -40,7 +40,7 @@ def soak(entry, steps):
     assert growth < MOST_GROWTH, f"{entry.name}: memory grew by {growth / 1e6:.0f} MB"
     return (
         entry.name,
-        f"{rounds * lanes:,}",
+        f"{rounds * envs:,}",
         f"{episodes:,}",
         f"{growth / 1e6:+z.1f} MB",
         f"{time.perf_counter() - began:.0f} s",

@@ -16,7 +16,7 @@ env = gymnasium.make_vec("rl_envs:rl_envs/CartPole-v0", EPISODES)
 
 
 def play(weights, rng):
-    """One episode in each lane: by step, the gradient of log π(action), and the reward."""
+    """One episode in each env: by step, the gradient of log π(action), and the reward."""
     observations, _ = env.reset(seed=int(rng.integers(2**31)))
     gradients, rewards, playing = [], [], np.ones(EPISODES, bool)
     while playing.any():

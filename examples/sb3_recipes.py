@@ -10,7 +10,7 @@ from torch import nn
 class Recipe(NamedTuple):
     world: str
     steps: int
-    lanes: int
+    envs: int
     settings: dict  # For the algorithm.
     options: dict = {}  # noqa: RUF012  For the world, in training only.
     normalise: bool = True
@@ -31,7 +31,7 @@ def dqn(world, steps, gamma, options=None, **changes):
     return Recipe(world, steps, 16, settings | changes, options or {}, normalise=False)
 
 
-def ppo(world, steps, lanes=256, options=None, rate=1.5e-3, network=None, **changes):
+def ppo(world, steps, envs=256, options=None, rate=1.5e-3, network=None, **changes):
     settings = {
         "gamma": 0.98,
         "learning_rate": LinearSchedule(rate, 0.02 * rate, 1.0),
@@ -40,13 +40,13 @@ def ppo(world, steps, lanes=256, options=None, rate=1.5e-3, network=None, **chan
         "n_epochs": 5,
         "policy_kwargs": network or {},
     }
-    return Recipe(world, steps, lanes, settings | changes, options or {})
+    return Recipe(world, steps, envs, settings | changes, options or {})
 
 
 def a2c(base):
     """Untuned: it takes the world, the options and the discount from another recipe."""
     settings = {"gamma": base.settings["gamma"], "n_steps": 8, "learning_rate": 1.5e-3, "ent_coef": 0.005}
-    return base._replace(settings=settings, lanes=64, steps=max(base.steps, 500_000), normalise=True)
+    return base._replace(settings=settings, envs=64, steps=max(base.steps, 500_000), normalise=True)
 
 
 def sac(world, steps, options=None):
@@ -81,7 +81,7 @@ RECIPES = {
     "Cliff-v0": {"dqn": dqn("rl_envs/Cliff-v0", 80_000, 0.95)},
     "RewardGrid-v0": {"dqn": dqn("rl_envs/RewardGrid-v0", 30_000, 0.9)},
     "RatMaze-v0": {"dqn": dqn("rl_envs/RatMaze-v0", 60_000, 0.95, {"random_start": True}, policy_kwargs=MAZE_NETWORK)},
-    "CartPole-v0": {"ppo": ppo("rl_envs/CartPole-v0", 100_000, lanes=64, batch_size=256)},
+    "CartPole-v0": {"ppo": ppo("rl_envs/CartPole-v0", 100_000, envs=64, batch_size=256)},
     "SonarRobot-v0": {"ppo": ppo("rl_envs/SonarRobot-v0", 1_000_000, ent_coef=0.005)},
     "Quadrotor-v0": {
         "ppo": ppo("rl_envs/QuadrotorFast-v0", 2_500_000, options=WIDE, network=QUIET_START),

@@ -70,7 +70,7 @@ class Checkpoints(BaseCallback):
 
 
 def train(recipe, algorithm, steps, seed, folder):
-    env = make_vec_env(recipe.world, recipe.lanes, seed=seed, **recipe.options)
+    env = make_vec_env(recipe.world, recipe.envs, seed=seed, **recipe.options)
     if recipe.normalise:
         is_box = isinstance(env.observation_space, gymnasium.spaces.Box)
         env = VecNormalize(env, norm_obs=is_box, gamma=recipe.settings["gamma"])

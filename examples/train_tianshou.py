@@ -14,7 +14,7 @@ from tianshou.utils.net.common import Net
 
 import rl_envs
 
-EPOCHS, STEPS = (1, 500) if "--small" in sys.argv else (40, 2500)
+EPOCHS, STEPS = (5, 2500) if "--small" in sys.argv else (40, 2500)
 torch.manual_seed(0)
 torch.set_num_threads(1)
 

@@ -13,7 +13,7 @@ from torchrl.objectives.value import GAE
 
 import rl_envs
 
-UPDATES = 2 if "--small" in sys.argv else 40
+UPDATES = 24 if "--small" in sys.argv else 40
 torch.manual_seed(0)
 torch.set_num_threads(1)
 

@@ -10,7 +10,7 @@ import rl_envs
 from rl_envs.experts import NoExpert
 from rl_envs.spec.checks import Number
 from rl_envs.testing import CHECKS
-from rl_envs.testing.tools import assert_same, random_actions
+from rl_envs.testing.tools import assert_same, random_actions, rollout
 
 CASES = [
     pytest.param(entry.id, options, id=f"{entry.name}-{k}")
@@ -114,11 +114,13 @@ def test_an_option_at_its_limit_is_refused_or_works(entry):
     declared = gymnasium.make(entry.id).unwrapped.world.declared()
     checks = {name: field.metadata["check"] for name, field in declared.items()}
     limits = [(name, v) for name, check in checks.items() if isinstance(check, Number) for v in (check.low, check.high)]
+    accepted = []
     for name, value in limits:
         try:
             env = gymnasium.make_vec(entry.id, 2, render_mode="rgb_array", width=40, **{name: value})
         except ValueError:
             continue
+        accepted.append(name)
         observations, _ = env.reset(seed=0)
         try:
             expert = rl_envs.expert(env)
@@ -129,11 +131,13 @@ def test_an_option_at_its_limit_is_refused_or_works(entry):
             assert observations in env.observation_space, (name, value)
             assert all(np.isfinite(values).all() for values in (rewards, *info.values())), (name, value)
         assert env.render()[0].shape[1] == 40
+    assert len(accepted) >= len(limits) / 2 and all(accepted.count(name) == 2 for name, _ in limits if "reward" in name)
 
 
 @pytest.mark.parametrize("entry", AVAILABLE, ids=lambda entry: entry.name)
 def test_pixel_observations_show_the_episode(entry):
     plain = gymnasium.make(entry.id, render_mode="rgb_array", width=84, height=84)
     env = gymnasium.wrappers.AddRenderObservation(plain)
-    frames = [env.reset(seed=0)[0], env.step(env.action_space.sample())[0]]
+    frames = [env.reset(seed=0)[0], *(result[0] for result in rollout(env, random_actions(env, 20)))]
     assert all(frame in env.observation_space for frame in frames) and (frames[-1] == plain.render()).all()
+    assert len(np.unique(frames, axis=0)) > 2

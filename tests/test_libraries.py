@@ -137,4 +137,5 @@ def test_other_recipes_run(words, tmp_path):
 
 @pytest.mark.parametrize("library", ["torchrl", "tianshou"])
 def test_the_other_libraries_train(library, tmp_path):
-    assert 8 <= mean_return(run(EXAMPLES / f"train_{library}.py", "--small", cwd=tmp_path).stdout) <= 500
+    # Random actions get about 22.
+    assert mean_return(run(EXAMPLES / f"train_{library}.py", "--small", cwd=tmp_path).stdout) > 60

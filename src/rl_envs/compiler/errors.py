@@ -5,14 +5,17 @@ from __future__ import annotations
 import contextlib
 import difflib
 import dis
+import functools
 import inspect
 import itertools
 import linecache
 import re
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar, cast
 
 from gymnasium.error import Error
+
+F = TypeVar("F", bound=Callable[..., Any])
 
 NO_ARRAYS = "a rule cannot make an array or a list; use a tuple, or an array in the state or from a @derived method"
 OUR_CHANCE = "these random numbers would ignore the seed; draw with uniform(s, ...), choice(s, ...) or normals(s)"
@@ -42,6 +45,21 @@ class RuleError(Error, ValueError):
 
     def __str__(self) -> str:
         return located(*self.args)
+
+
+def briefly(function: F) -> F:
+    """Drops the frames below the function from an error that names its own place, since they would only bury it."""
+
+    @functools.wraps(function)
+    def call(*args: Any, **keywords: Any) -> Any:
+        try:
+            return function(*args, **keywords)
+        except Exception as error:
+            if isinstance(error, RuleError) or str(error).startswith('File "'):
+                raise error.with_traceback(None) from None
+            raise
+
+    return cast(F, call)
 
 
 def located(place: str, cause: str) -> str:

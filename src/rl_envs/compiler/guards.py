@@ -20,7 +20,7 @@ from numba.core.typed_passes import NativeLowering
 
 from rl_envs.compiler import errors, records
 from rl_envs.compiler.errors import RuleError, place_at
-from rl_envs.compiler.layout import Array, scalars_of, width
+from rl_envs.compiler.layout import UNREADABLE, Array, scalars_of, width
 
 MOST_LAPS = 20_000_000  # Of the `while` loops in one call of a rule. Ctrl-C cannot stop compiled code.
 
@@ -70,7 +70,7 @@ def _field_problem(message: str) -> str | None:
     if not match or match["owner"] not in records.BY_NAME:
         return None
     owner, name = records.BY_NAME[match["owner"]], match["name"]
-    if name in owner.layout.unreadable:
+    if name in UNREADABLE[owner.layout.description]:
         return (
             f"a rule cannot read {name}, which is not annotated as a number, a tuple or an array such as Floats; "
             "for text, add a @derived method that returns a bool or an int"
@@ -98,11 +98,26 @@ class _GuardedLower(lowering.Lower):
 
     def pre_lower(self) -> None:
         super().pre_lower()
+        self._locate_exceptions()
         self._while_lines = {}  # By the first block of each `while` loop.
         for header, loop in compute_cfg_from_blocks(self.blocks).loops().items():
             if not any(self.blocks[header].find_exprs("iternext")):
                 self._while_lines[self.blocks[header]] = min(self.blocks[k].terminator.loc.line for k in loop.body)
         self._laps = cgutils.alloca_once_value(self.builder, records.WORD(0))
+
+    def _locate_exceptions(self) -> None:
+        """Whatever a statement can raise, such as an IndexError, is given its place."""
+        convention = self.call_conv
+        plain = convention.return_user_exc
+
+        def located(builder: Any, error: Any, exc_args: Any = None, **where: Any) -> None:
+            if builder is self.builder and error is not RuleError and all(type(a) is str for a in exc_args or ()):
+                exc_args = (errors.located(self._place(), " ".join(exc_args or ())),)
+            plain(builder, error, exc_args, **where)
+
+        convention.return_user_exc = located
+        # The context is this function's own copy, but its class would make a new convention on each use.
+        self.context.__class__ = type("Context", (type(self.context),), {"call_conv": convention})
 
     def pre_block(self, block: Any) -> None:
         super().pre_block(block)
@@ -120,21 +135,10 @@ class _GuardedLower(lowering.Lower):
             return
         if isinstance(statement, ir.Assign) and self._is_foreign_chance(statement):
             raise RuleError(self._place(), errors.OUR_CHANCE)
-        plain = self.call_conv.return_user_exc
-
-        def located(builder: Any, error: Any, exc_args: Any = None, **where: Any) -> None:
-            if builder is self.builder and error is not RuleError and all(type(a) is str for a in exc_args or ()):
-                exc_args = (errors.located(self._place(), " ".join(exc_args or ())),)
-            plain(builder, error, exc_args, **where)
-
-        # Whatever this statement can raise, such as an IndexError, is given its place.
-        self.call_conv.return_user_exc = located
         try:
             super().lower_inst(statement)
         except RuntimeError as error:
             raise RuleError(self._place(), errors.cause_of(str(error))) from None
-        finally:
-            self.call_conv.return_user_exc = plain
 
     def _is_foreign_chance(self, statement: Any) -> bool:
         kind = self.typeof(statement.target.name)

@@ -13,7 +13,7 @@ from numba.extending import intrinsic
 
 from rl_envs.compiler.errors import RuleError
 from rl_envs.compiler.jit import COMPILING
-from rl_envs.compiler.layout import BLOCK, Layout, Numbers, assembled, scalars_of, width
+from rl_envs.compiler.layout import BLOCK, Array, Layout, Numbers, assembled, scalars_of, width
 from rl_envs.compiler.records import (
     WORD,
     Parameters,
@@ -21,6 +21,7 @@ from rl_envs.compiler.records import (
     State,
     assemble,
     first_word,
+    mark_as,
     numba_type,
     take_apart,
     word_at,
@@ -54,7 +55,10 @@ def _row_start(context: Any, builder: Any, kind: Any, array: Any, row: Any, leng
 
 
 def row_reader(kind: Any, bound: float | None = None) -> Any:
-    """An intrinsic for `(array, row) -> tuple`, where the array's rows hold the floats of that kind of tuple."""
+    """An intrinsic for `(array, row) -> tuple`, where the array's rows hold the floats of that kind of tuple.
+
+    Unlike indexing, it is known not to read the state's fields, so a phase that uses it can be vectorised.
+    """
     length = width(kind)
 
     def plain(rows: Any, row: int) -> Any:
@@ -68,7 +72,8 @@ def row_reader(kind: Any, bound: float | None = None) -> Any:
             size = context.make_array(rows)(context, builder, args[0]).nitems
             _check_index(context, builder, args[1], builder.udiv(size, WORD(length)))
             first = _row_start(context, builder, rows, args[0], args[1], length)
-            numbers = [builder.load(builder.gep(first, [WORD(k)], inbounds=True)) for k in range(length)]
+            places = (builder.gep(first, [WORD(k)], inbounds=True) for k in range(length))
+            numbers = [mark_as(builder, builder.load(place), Array) for place in places]
             if bound is not None:
                 numbers = [_clipped(builder, number, number.type(-bound), number.type(bound)) for number in numbers]
             return assemble(context, builder, kind, iter(numbers))

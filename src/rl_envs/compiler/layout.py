@@ -9,6 +9,7 @@ import dataclasses
 import functools
 import math
 import struct
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Annotated, Any, NewType, get_args, get_origin, get_type_hints
 
@@ -20,6 +21,9 @@ BLOCK = 64
 
 Bits = NewType("Bits", int)
 """An unsigned 64-bit integer."""
+
+UNREADABLE: defaultdict[str, set[str]] = defaultdict(set)
+"""For error messages: the attributes that were left out of each layout, by its description."""
 
 SCALARS: dict[Any, str] = {float: "float64", int: "int64", bool: "int64", Bits: "uint64"}
 _FORMATS: dict[Any, str] = {float: "d", int: "q", bool: "q", Bits: "Q"}
@@ -56,7 +60,6 @@ ByteRows = Annotated[NDArray[np.uint8], Array("uint8", 2)]
 class Layout:
     fields: tuple[tuple[str, Any], ...]
     own: tuple[str, ...] = ()  # The parameters of which each env may have its own value, in a table beside the record.
-    unreadable: tuple[str, ...] = dataclasses.field(default=(), compare=False)  # Named in error messages.
 
     @functools.cached_property
     def kinds(self) -> dict[str, Any]:
@@ -102,7 +105,7 @@ class Layout:
         return self.description
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Layout, (self.fields, self.own, self.unreadable)  # Another process hashes text differently.
+        return Layout, (self.fields, self.own)  # Another process hashes text differently.
 
 
 def _running_total(widths: dict[str, int]) -> dict[str, int]:
@@ -168,7 +171,9 @@ def _annotated_layout(cls: Any) -> Layout:
 def layout_from(hints: dict[str, Any], own: tuple[str, ...] = ()) -> Layout:
     kinds = {name: kind_of(hint) for name, hint in hints.items()}
     fields = tuple((name, kind) for name, kind in kinds.items() if kind is not None)
-    return Layout(fields, own, tuple(name for name, kind in kinds.items() if kind is None))
+    layout = Layout(fields, own)
+    UNREADABLE[layout.description].update(name for name, kind in kinds.items() if kind is None)
+    return layout
 
 
 def flattened(value: Any, kind: Any) -> Iterator[Any]:

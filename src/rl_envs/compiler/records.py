@@ -204,7 +204,8 @@ def _read(context: Any, builder: Any, owner: Fields, value: Any, name: str) -> A
         return value if isinstance(owner, Record) else builder.insert_value(value, builder.extract_value(value, 2), 1)
     kind = layout.kinds[name]
     if not isinstance(kind, Array | Layout):
-        words = map(builder.load, _slots(builder, owner, value, name, _word_types(kind)))
+        slots = _slots(builder, owner, value, name, _word_types(kind))
+        words = (mark_as(builder, builder.load(slot), type(owner)) for slot in slots)
         return assemble(context, builder, kind, words)
     if isinstance(owner, State):
         words = word_at(builder, builder.extract_value(value, 1), state_arrays(layout).offsets[name])
@@ -231,7 +232,17 @@ def write_field(context: Any, builder: Any, signature: Any, args: Any, name: str
             word = context.cast(builder, value, its_type, numba_type(scalar))
             words.append(builder.zext(word, WORD) if scalar is bool else word)
     for word, slot in zip(words, _slots(builder, owner, args[0], name, [word.type for word in words]), strict=True):
-        builder.store(word, slot)
+        mark_as(builder, builder.store(word, slot), type(owner))
+
+
+def mark_as(builder: Any, access: Any, region: type) -> Any:
+    """Tells LLVM that states, parameters and arrays never overlap. A plain record may be part of any of them."""
+    if region in (Record, Entity):
+        return access
+    module = builder.module
+    node = module.add_metadata([region.__name__, module.add_metadata(["rl_envs"]), WORD(0)])
+    access.set_metadata("tbaa", module.add_metadata([node, node, WORD(0)]))
+    return access
 
 
 def state_arrays(state: Layout) -> Layout:

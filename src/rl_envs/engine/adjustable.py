@@ -12,7 +12,7 @@ import gymnasium
 from gymnasium.envs.registration import EnvSpec
 
 from rl_envs.catalog import world_class
-from rl_envs.compiler.errors import nearest
+from rl_envs.compiler.errors import briefly, nearest
 from rl_envs.engine.readings import READ_ONLY
 from rl_envs.engine.simulation import Simulation
 from rl_envs.spec.checks import OneOf, refuse_unknown
@@ -31,6 +31,7 @@ _CANNOT_BE_ASSIGNED = {
 }
 
 
+@briefly
 def read_settings(world: AnyWorld, options: dict[str, Any], count: int, *other_keywords: str) -> Settings:
     if isinstance(world, Settings):
         refuse_unknown(options, other_keywords)

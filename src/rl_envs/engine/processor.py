@@ -96,17 +96,20 @@ def _driver(world: World, parts: list[Part]) -> Rule:
     @spliced
     def begin_episodes(b: Any, block: int, due: Bits, takes_starts: bool) -> None:
         while due:
-            first, end, due = _next_run(due)
+            first, end, rest = _next_run(due)
+            if takes_starts and len(b.starts) > 1:  # A run shares one start, so that it can be vectorised.
+                end, rest = first + 1, unsigned(due & (due - unsigned(1)))
+            row, due = unsigned(min(block * BLOCK + first, len(b.starts) - 1)), rest
+            start = b.starts[row][: b.start_lengths[row] if takes_starts else 0]
             for place in range(first, end):
-                s, env = state_at(b, block, place), block * BLOCK + place
-                restart(s)
-                if len(b.lots):
-                    b.lots[env] = 0
-                    draw_options(b, s, block, place)
-                row = unsigned(min(env, len(b.starts) - 1))
-                reset(s, parameters_at(b, block, place), b.starts[row][: b.start_lengths[row] if takes_starts else 0])
-                if len(b.restarted):
-                    b.restarted[env] = True
+                restart(state_at(b, block, place))
+            for place in range(first, end if len(b.lots) else first):
+                b.lots[block * BLOCK + place] = 0
+                draw_options(b, state_at(b, block, place), block, place)
+            for place in range(first, end):
+                reset(state_at(b, block, place), parameters_at(b, block, place), start)
+            for place in range(first, end if len(b.restarted) else first):
+                b.restarted[block * BLOCK + place] = True
 
     def run(record: Any, job: int, first: int, last: int) -> int:
         b = copy_to_stack(record)

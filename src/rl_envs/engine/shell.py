@@ -12,7 +12,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from rl_envs.compiler.errors import RuleError
+from rl_envs.compiler.errors import briefly
 from rl_envs.compiler.layout import Bits
 from rl_envs.engine.adjustable import Adjustable
 from rl_envs.engine.snapshot import Snapshot
@@ -41,6 +41,7 @@ class Shell(Adjustable):
     _np_random_seed: int | None
     _rebuilt = frozenset({"_simulation", "_view", "_turn", "P", "model"})  # Attributes that a copy makes anew.
 
+    @briefly
     def _set_up(self, settings: Settings, width: int | None, height: int | None, **keywords: Any) -> None:
         """`keywords` are those that are not the world's own."""
         # CPython 3.12 reads attributes a fifth faster from a dict that shares no keys with other instances.
@@ -52,10 +53,7 @@ class Shell(Adjustable):
         scale = width / usual_width if width else height / usual_height if height else 1
         self._size = (width or round(usual_width * scale), height or round(usual_height * scale))
         self._turn = threading.RLock()  # Compiled code runs without the GIL, so users' threads must take turns.
-        try:
-            self._open()
-        except RuleError as error:  # The engine's frames would only bury the user's line.
-            raise error.with_traceback(None) from None
+        self._open()
 
     def _open(self) -> None:
         """Makes `_simulation`, and anything else that holds its addresses."""

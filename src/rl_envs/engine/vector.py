@@ -175,10 +175,13 @@ class VectorEnv(Shell, gymnasium.vector.VectorEnv):
     def _final_info(self, ended: Flags) -> dict[str, Any]:
         """The last observation and info of the episodes that a same-step reset has replaced."""
         final, observation = self._simulation.final, self._simulation.observation
-        parts = [part[ended] for part in final[:-2]]
+        parts = [
+            rows[ended].tolist() if part.is_discrete else rows[ended]
+            for rows, part in zip(final, observation.parts, strict=False)
+        ]
         last = parts[0] if self._is_whole else map(observation.arranged, zip(*parts, strict=True))
         final_obs = np.empty(self.num_envs, object)
-        final_obs[ended] = last if self._is_whole and parts[0].ndim == 1 else np.fromiter(last, object, len(parts[0]))
+        final_obs[ended] = np.fromiter(last, object, len(parts[0]))
         final_info = self._info(final, ended)
         return {"final_obs": final_obs, "_final_obs": ended, "final_info": final_info, "_final_info": ended.copy()}
 

@@ -25,7 +25,7 @@ _MOST_CORNERS = 64  # Combinations of values that are checked.
 
 
 class Spread(NamedTuple):
-    """An option's values. Each row holds its numbers."""
+    """An option's values. Each row holds its numbers, or NaN for None."""
 
     is_drawn: bool  # If so, the rows are the range's two ends. If not, there is one for each env.
     rows: FloatRows
@@ -33,7 +33,7 @@ class Spread(NamedTuple):
     scales: bool
 
     def value(self, row: Any) -> Any:
-        return assembled(iter(row.tolist()), self.kind)
+        return None if np.isnan(row).any() else assembled(iter(row.tolist()), self.kind)
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -92,7 +92,8 @@ class Settings:
         """The extremes of what an env can get. There can be too many to try them all."""
         ranges = {path: spread.rows for path, spread in self.spreads.items() if spread.is_drawn}
         lists = [spread.rows for spread in self.spreads.values() if not spread.is_drawn]
-        envs = {int(env) for rows in lists for env in (*rows.argmin(axis=0), *rows.argmax(axis=0))}
+        orders = [np.argsort(sign * rows, axis=0) for rows in lists for sign in (1, -1)]  # NaN, for None, goes last.
+        envs = {int(env) for order in orders for env in (*order[0], *order[-1])}
         envs |= set(range(0, self.count if lists else 1, 1 + self.count // _MOST_CORNERS))
         ends: list[Any] = list(itertools.islice(itertools.product((0, 1), repeat=len(ranges)), _MOST_CORNERS + 1))
         if len(ends) > _MOST_CORNERS:
@@ -129,7 +130,7 @@ def _split(
         field, path = cls.declared()[name], (*within, name)
         if name in layout.own:
             spread = spreads[path] = _spread(".".join(path), value, field, layout.kinds[name], count, checked)
-            middles[name] = spread.value((spread.rows.min(axis=0) + spread.rows.max(axis=0)) / 2)
+            middles[name] = spread.value((np.fmin.reduce(spread.rows) + np.fmax.reduce(spread.rows)) / 2)
         elif value.keys() in ({"uniform"}, {"each"}) and not isinstance(field.default, Mapping):
             able = ", ".join(name for name in layout.own if name in cls.declared()) or "none"
             raise ValueError(f"{name} must be the same in all envs and episodes; the options that can vary are: {able}")
@@ -148,7 +149,8 @@ def _spread(name: str, value: Mapping[str, Any], field: Any, kind: Any, count: i
         hint = " (in Gymnasium's own vector envs, use set_attr)" * (count == 1)
         wanted = "a low and a high value" if how == "uniform" else f"one value for each of the {count} envs{hint}"
         raise ValueError(f"{name}'s {how!r} must be a list of {wanted}")
-    values = [field.metadata["check"](name, item) for item in items] if checked else items
+    check, may_be_none = field.metadata["check"], how == "each" and field.default is None
+    values = [item if not checked or (item is None and may_be_none) else check(name, item) for item in items]
     rows = np.array(values if kind is float else [list(flattened(each, kind)) for each in values], float)
     if how == "uniform" and np.any(rows[0] > rows[1]):
         raise ValueError(f"{name}'s low value {items[0]} is above its high one, {items[1]}")

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from rl_envs.compiler.errors import briefly
 from rl_envs.testing import batches, episodes, mistakes, pictures
 
 CHECKS: tuple[Callable[..., None], ...] = tuple(
@@ -13,7 +14,8 @@ CHECKS: tuple[Callable[..., None], ...] = tuple(
 )
 
 
+@briefly
 def check_world(id: str, **options: Any) -> None:
-    """Raises AssertionError at the first promise that the world breaks."""
+    """Raises an error at the first mistake in the world, or the first promise that it breaks."""
     for check in CHECKS:
         check(id, **options)

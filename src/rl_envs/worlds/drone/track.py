@@ -4,20 +4,28 @@ from __future__ import annotations
 
 import dataclasses
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rl_envs.authoring import Check, FloatRows, OneOf, Vec3, rows_of, rule, sin_cos, turned, uniform
+from rl_envs.authoring import Check, FloatRows, OneOf, Vec3, row_reader, rows_of, rule, sin_cos, turned, uniform
 from rl_envs.worlds.drone.flight import Flight
 
 Points = NDArray[np.float64]
 
 
+class Sample(NamedTuple):
+    position: Vec3
+    tangent: Vec3  # A unit vector.
+
+
+sample_of = row_reader(Sample)
+
+
 @dataclasses.dataclass(frozen=True, eq=False)
 class Track:
-    rows: FloatRows  # Position and unit tangent, at even steps from one end to the other.
+    rows: FloatRows  # A Sample in each, at even steps from one end to the other.
     length: float
     repeats: bool  # If not, the target stops at the end.
     lap: Vec3  # How far on each repeat starts.
@@ -90,10 +98,9 @@ def along(s: Pursuit, track: Track, distance: float) -> tuple[Vec3, Vec3, bool]:
     laps = float(np.floor(share)) if track.repeats else 0.0
     place = min(share - laps, 1.0) * intervals
     k = min(int(place), intervals - 1)
-    row, following, part = track.rows[k], track.rows[k + 1], place - k
-    tangent = Vec3(row[3], row[4], row[5])
-    turn = Vec3(following[3], following[4], following[5]) - tangent
-    position = Vec3(row[0], row[1], row[2]) + part * (track.length / intervals) * (tangent + 0.5 * part * turn)
+    (start, tangent), part = sample_of(track.rows, k), place - k
+    turn = sample_of(track.rows, k + 1).tangent - tangent
+    position = start + part * (track.length / intervals) * (tangent + 0.5 * part * turn)
     return (
         turned(position + laps * track.lap, s.track_sine, s.track_cosine),
         turned(tangent + part * turn, s.track_sine, s.track_cosine),

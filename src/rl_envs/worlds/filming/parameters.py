@@ -3,14 +3,21 @@
 from __future__ import annotations
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from rl_envs.authoring import POSITIVE, Flags, FloatRows, Number, OneOf, derived, given_or, option, rule, sin_cos
+from rl_envs.authoring import POSITIVE, FloatRows, Number, OneOf, derived, given_or, option, rule, sin_cos
 from rl_envs.worlds.drone.parameters import Flying
 from rl_envs.worlds.drone.track import Track, path_check
 from rl_envs.worlds.filming import paths, shots
+
+
+class Traits(NamedTuple):
+    """Of a shot. Each is 1 or 0, so that rules can multiply by it where a branch would not be vectorised."""
+
+    orbits: float
+    follows: float  # Whether it moves along with the target.
 
 
 class Parameters(Flying):
@@ -43,7 +50,7 @@ class Parameters(Flying):
 
     @derived
     def places(self) -> FloatRows:
-        """Each shot's place at every step, one shot after another. An orbit follows its equation instead."""
+        """Each shot's place at every step, one shot after another. An orbit has zeros, and an equation."""
         return np.zeros((1, 3))
 
     @derived
@@ -60,12 +67,8 @@ class Parameters(Flying):
         return float(max(1, np.ceil(self.seconds / self.dt - 1e-9)))
 
     @derived
-    def orbits(self) -> Flags:
-        return np.array([name == "orbit" for name in self.shot_names])
-
-    @derived
-    def over_the_ground(self) -> Flags:
-        return np.array([name in shots.OVER_THE_GROUND for name in self.shot_names])
+    def traits(self) -> FloatRows:
+        return np.array([Traits(name == "orbit", name not in shots.OVER_THE_GROUND) for name in self.shot_names], float)
 
     @derived
     def is_named_path(self) -> bool:

@@ -20,6 +20,7 @@ from rl_envs.authoring import (
     gimbal_axes,
     length,
     on_film,
+    row_reader,
     rule,
     sin_cos,
     to_local,
@@ -32,7 +33,7 @@ from rl_envs.authoring import (
 from rl_envs.worlds.drone import flight
 from rl_envs.worlds.drone.control import fly_at, hurry_motors
 from rl_envs.worlds.drone.track import Pursuit, along, lay_track
-from rl_envs.worlds.filming.parameters import Parameters
+from rl_envs.worlds.filming.parameters import Parameters, Traits
 from rl_envs.worlds.filming.paths import CENTRE_HEIGHT
 from rl_envs.worlds.filming.shots import orbit
 
@@ -40,13 +41,7 @@ LOWEST_TILT, HIGHEST_TILT = -math.pi, math.pi / 2
 _PAN, _TILT = 12, 13  # In a start.
 SUBJECT_RADIUS = 0.4  # m. The subject is a cylinder from the ground to twice its centre's height.
 
-
-class System(NamedTuple):
-    """The target's system of coordinates, which is level."""
-
-    origin: Vec3
-    ahead: Vec3  # Along its x axis. It is not quite a unit vector.
-    is_moving: bool
+place_of, traits_of = row_reader(Vec3), row_reader(Traits)
 
 
 class State(Pursuit):
@@ -59,9 +54,6 @@ class State(Pursuit):
     wanted: Vec3  # Where the drone should be now,
     wanted_next: Vec3  # after one more step,
     wanted_later: Vec3  # and after two.
-    system: System  # The target's, now.
-    later_system: System  # The one that the shot keeps to, two steps on,
-    later_place: Vec3  # and the shot's place in it.
     sight: Vec3  # The unit vector to the target, in the camera's axes.
     hidden: bool  # Set by PyBullet's twin, which alone has obstacles.
 
@@ -105,75 +97,37 @@ def walked_by(s: State, w: Parameters, step: int) -> float:
 
 
 @rule
-def target_at(s: State, w: Parameters, distance: float) -> System:
+def target_at(s: State, w: Parameters, distance: float) -> tuple[Vec3, Vec3, bool]:
+    """The origin and the x axis of the target's system, and whether it is moving."""
     position, tangent, going = along(s, w.track, distance)
     x, y, z = position - s.origin
-    return System(Vec3(s.scale * x, s.scale * y, z), tangent, going)
+    return Vec3(s.scale * x, s.scale * y, z), (1 / length(tangent)) * tangent, going
 
 
 @rule
-def x_axis(system: System) -> Vec3:
-    return (1 / length(system.ahead)) * system.ahead
-
-
-@rule
-def orbit_at(w: Parameters, bearing: float, step: int) -> Vec3:
-    return orbit(w.radius, w.altitude, w.angular_speed, bearing, min(step * w.dt, w.seconds))
-
-
-@rule
-def place_in(w: Parameters, shot: int, step: int, on_the_orbit: Vec3) -> Vec3:
+def place_in(w: Parameters, shot: int, bearing: float, step: int) -> Vec3:
     """Where a shot wants the drone, in the target's system."""
-    if w.orbits[shot]:
-        return on_the_orbit
-    row = shot * w.frames + min(step, w.frames - 1)
-    return Vec3(w.places[row, 0], w.places[row, 1], w.places[row, 2])
-
-
-@rule
-def system_at(s: State, w: Parameters, step: int) -> System:
-    """The system that the shot keeps to."""
-    return target_at(s, w, 0.0 if w.over_the_ground[s.shot] else walked_by(s, w, step))
-
-
-@rule
-def in_the_world(system: System, place: Vec3) -> Vec3:
-    ahead = x_axis(system)
-    return system.origin + turned(place, ahead.y, ahead.x)
+    on_the_orbit = orbit(w.radius, w.altitude, w.angular_speed, bearing, min(step * w.dt, w.seconds))
+    listed = place_of(w.places, shot * w.frames + min(step, w.frames - 1))
+    return listed + traits_of(w.traits, shot).orbits * on_the_orbit
 
 
 @rule
 def wanted_at(s: State, w: Parameters, step: int) -> Vec3:
-    return in_the_world(system_at(s, w, step), place_in(w, s.shot, step, orbit_at(w, s.bearing, step)))
-
-
-# These three phases find `wanted_at` two steps on. They are apart because a table's lookups cannot be vectorised.
-@rule
-def plan_orbit(s: State, w: Parameters) -> None:
-    s.later_place = orbit_at(w, s.bearing, s.steps + 2)
-
-
-@rule
-def look_ahead(s: State, w: Parameters) -> None:
-    s.later_system, s.later_place = system_at(s, w, s.steps + 2), place_in(w, s.shot, s.steps + 2, s.later_place)
-
-
-@rule
-def extend_plan(s: State, w: Parameters) -> None:
-    s.wanted, s.wanted_next, s.wanted_later = s.wanted_next, s.wanted_later, in_the_world(s.later_system, s.later_place)
+    origin, ahead, _ = target_at(s, w, traits_of(w.traits, s.shot).follows * walked_by(s, w, step))
+    return origin + turned(place_in(w, s.shot, s.bearing, step), ahead.y, ahead.x)
 
 
 @rule
 def move_target(s: State, w: Parameters) -> None:
-    s.travelled = walked_by(s, w, s.steps + 1) if s.steps else 0.0
-    s.system = target_at(s, w, s.travelled)
+    s.travelled = walked_by(s, w, s.steps + (s.steps > 0))
+    s.target_position, ahead, going = target_at(s, w, s.travelled)
+    s.target_velocity, s.target_heading = w.target_speed * going * ahead, atan2(ahead.y, ahead.x)
 
 
 @rule
-def follow_target(s: State, w: Parameters) -> None:
-    ahead = x_axis(s.system)
-    s.target_position, s.target_heading = s.system.origin, atan2(ahead.y, ahead.x)
-    s.target_velocity = w.target_speed * s.system.is_moving * ahead
+def plan_ahead(s: State, w: Parameters) -> None:
+    s.wanted, s.wanted_next, s.wanted_later = s.wanted_next, s.wanted_later, wanted_at(s, w, s.steps + 2)
 
 
 @rule
@@ -220,16 +174,14 @@ def reset(s: State, w: Parameters, start: Floats) -> None:
     if w.track.shuffled:
         first = along(s, w.track, 0.0)[0]
         s.origin = Vec3(first.x, first.y, 0.0)
-    s.shot, s.bearing = choice(s, len(w.orbits)), uniform(s, -math.pi, math.pi)
-    move_target(s, w)
-    follow_target(s, w)
-    target, ahead = s.target_position, x_axis(s.system)
+    s.shot, s.bearing = choice(s, len(w.traits)), uniform(s, -math.pi, math.pi)
+    target, ahead, _ = target_at(s, w, 0.0)
 
     s.position = wanted_at(s, w, 0)
     if not len(start):
         most = min(w.start_offset, 0.5 * w.bound)
-        for shot in range(len(w.orbits)):  # Whichever is drawn, the start is clear of the ground and the subject.
-            most = min(most, 0.6 * clearance(w, place_in(w, shot, 0, orbit_at(w, 0.0, 0))))
+        for shot in range(len(w.traits)):  # Whichever is drawn, the start is clear of the ground and the subject.
+            most = min(most, 0.6 * clearance(w, place_in(w, shot, 0.0, 0)))
         s.position += flight.in_cube(s, most)
     elif not math.isnan(start[0]):
         s.position = target + vector_at(start, 0)
@@ -245,6 +197,7 @@ def reset(s: State, w: Parameters, start: Floats) -> None:
 
     for step in range(3):
         s.wanted, s.wanted_next, s.wanted_later = s.wanted_next, s.wanted_later, wanted_at(s, w, step)
+    move_target(s, w)
     aim(s, w)
     score(s, w)
 
@@ -277,13 +230,12 @@ def observe(s: State, w: Parameters) -> Seen:
     )
 
 
-_PLAN = (move_target, follow_target, plan_orbit, look_ahead, extend_plan)
 RULES = Rules(
     State,
     reset,
     act,
     observe,
-    prepare=(When(lambda w: w.nominal.hurry > 1, hurry_motors), *flight.PREPARE, *_PLAN),
+    prepare=(When(lambda w: w.nominal.hurry > 1, hurry_motors), *flight.PREPARE, move_target, plan_ahead),
     forces=flight.FORCES,
     advance=flight.ADVANCE,
     judge=(flight.settle, aim, score, judge),

@@ -71,7 +71,7 @@ class FilmingView(DroneView[Filming]):
             Line(palette.GREY, np.array([drone, below(drone)])),
             Line(palette.INK, self._frustum(onboard, 0.3 * length(subject - drone))),
         ]
-        if world.orbits[s.shot]:
+        if world.shot_names[s.shot] == "orbit":
             lines.insert(0, Line(palette.WHITE, self._circle + np.array(subject)))
         middle = 0.6 * subject + 0.4 * drone
         outside = Camera.watching(middle, 1.2, -0.68, 6 + 1.65 * max(length(subject - drone), world.radius))

@@ -80,7 +80,7 @@ class Parameters(Options):
         return self._floor_with_spots.spot_size
 
     @derived
-    def _has_room(self) -> bool:
+    def _has_room(self) -> Any:  # As a bool, rules could read it, and then `radius` could not vary.
         return bool(
             clear_of(self.walls_by_place, self.spots[:: 1 + len(self.spots) // 20_000], TIGHT * self.radius).any()
         )

@@ -28,7 +28,7 @@ class Seen(NamedTuple):
 
 @rule
 def move_target(s: State, w: Parameters) -> None:
-    speed = 0.0 if w.is_still else w.speed
+    speed = w.speed * (not w.is_still)
     s.travelled += speed * w.dt if s.steps else 0.0
     s.target_position, tangent, going = along(s, w.track, s.travelled)
     s.target_velocity = speed * going * tangent
