@@ -1,5 +1,6 @@
 """Fills the docs' tables from the live envs. With --pictures it also films the GIFs and draws the diagram."""
 
+import inspect
 import re
 import sys
 from pathlib import Path
@@ -8,6 +9,7 @@ import gymnasium
 import numpy as np
 
 import rl_envs
+from rl_envs.authoring import Episode
 from rl_envs.recording import save_gif
 from rl_envs.worlds.drone.vehicle import Vehicle
 
@@ -38,7 +40,7 @@ def world_of(name):
     return gymnasium.make(f"rl_envs/{name}-v0").unwrapped.world
 
 
-def option_table(fields):
+def option_table(fields, can_vary):
     def shown(value):
         if (isinstance(value, tuple) and any(not isinstance(item, int | float) for item in value)) or isinstance(
             value, Vehicle
@@ -48,18 +50,30 @@ def option_table(fields):
 
     return table(
         ("option", "default", "meaning"),
-        [(f"`{name}`", shown(f.default), f.metadata["doc"]) for name, f in fields.items()],
+        [(f"`{name}`{' ~' * (name in can_vary)}", shown(f.default), f.metadata["doc"]) for name, f in fields.items()],
     )
 
 
 def options(name, without=None):
     """`without` names a world whose options are listed already."""
     known = world_of(without).declared() if without else {}
-    return option_table({key: field for key, field in world_of(name).declared().items() if field is not known.get(key)})
+    world = world_of(name)
+    fields = {key: field for key, field in world.declared().items() if field is not known.get(key)}
+    can_vary = fields.keys() & world.record_layout().own
+    note = "\n\nOptions marked ~ [can vary](../options.md) between episodes or envs."
+    return option_table(fields, can_vary) + note * bool(can_vary)
 
 
 def vehicle():
-    return option_table(Vehicle.declared())
+    return option_table(Vehicle.declared(), Vehicle.record_layout().own)
+
+
+def state(name, without=None):
+    """The fields and their comments, from the source of the state's classes."""
+    known = world_of(without).rules().state.__mro__ if without else Episode.__mro__
+    classes = [cls for cls in reversed(world_of(name).rules().state.__mro__) if cls not in known]
+    fields = re.findall(r"^    (\w+): (\w+).*?(?:  # (.*))?$", "".join(map(inspect.getsource, classes)), re.M)
+    return table(("state", "type", "note"), [(f"`{field}`", kind, note) for field, kind, note in fields])
 
 
 def spaces(name):
@@ -112,7 +126,7 @@ def code(path):
 
 def filled(page):
     """The page, with what follows each `<!-- function arguments -->` made anew."""
-    makers = {maker.__name__: maker for maker in (options, vehicle, spaces, returns, code)}
+    makers = {maker.__name__: maker for maker in (options, vehicle, state, spaces, returns, code)}
     marks = rf"(<!-- ({'|'.join(makers)})\b(.*?) -->\n).*?(<!-- end -->)"
     return re.sub(marks, lambda m: f"{m[1]}{makers[m[2]](*m[3].split())}\n{m[4]}", page.read_text("utf-8"), flags=re.S)
 

@@ -78,6 +78,13 @@ def test_a_helper_always_reads_the_current_value_of_a_global(sandbox):
     assert rewards((2, True), (4, False)) == ["2222222", "4444444"]  # After a restart.
 
 
+def test_each_kind_of_change_is_noticed_by_itself_between_two_makes(sandbox):
+    changes = "A = 1.0", "TABLE[0] = 1", "settings.G = 1.0", "D = 1.0", "b.__code__ = (lambda x: 70.0).__code__"
+    steps = "".join(f"reward(False); {change}; reward(False)\n" for change in changes)
+    printed = run_code(f"PUCK = {PUCK!r}\n{HELPERS}settings.G = 0.0; reward(True)\n{steps}", **sandbox).stdout
+    assert printed.split()[2::2] == ["1", "100001", "1100001", "1101001", "1101071"]
+
+
 def test_a_damaged_cache_is_compiled_again(tmp_path, sandbox):
     assert run_code(STEP_PUCK, **sandbox).stdout == "-1.0 False\n"
     damages = [

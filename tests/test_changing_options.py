@@ -316,7 +316,7 @@ def test_cart_poles_bounds_hold_every_state(options):
     envs.reset(seed=0)
     for actions in random_actions(envs, 100):
         observations, s = envs.step(actions)[0], envs.state
-        assert (observations.T == np.float32([s.position, s.velocity, s.angle, s.angular_speed])).all()
+        assert (np.float32([s.position, s.velocity, s.angle, s.angular_speed]) == observations.T).all()
 
 
 def test_a_batchs_state_is_arrays_of_one_moment():

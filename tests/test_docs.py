@@ -1,5 +1,6 @@
 """The docs' tables are current, their code runs, their links lead somewhere, and their pictures are small."""
 
+import json
 import re
 import runpy
 from pathlib import Path
@@ -29,16 +30,26 @@ def code_in(page):
     return "\n".join(re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.S))
 
 
+# The code on each page of release 0.1.0 must keep working as it stands.
+RELEASED = json.loads((ROOT / "tests/released_docs.json").read_text("utf-8"))
+CODE = {page.stem: code_in(page) for page in PAGES}
+CODE |= {
+    f"0.1.0-{name}": code for name, lines in RELEASED.items() if (code := "\n".join([*lines, ""])) != CODE.get(name)
+}
+
+
 @pytest.mark.parametrize(
-    "page",
+    "code",
     [
-        pytest.param(page, marks=[pytest.mark.libraries] * (page.stem == "libraries"), id=page.stem)
-        for page in PAGES
-        if code_in(page)
+        pytest.param(
+            code, marks=[pytest.mark.libraries] * bool(re.search(r"stable_baselines3|\bdeep\b", code)), id=name
+        )
+        for name, code in CODE.items()
+        if code
     ],
 )
-def test_the_code_runs_and_prints_what_its_comments_say(page, tmp_path):
-    (tmp_path / "page.py").write_text(code := code_in(page), "utf-8")
+def test_the_code_runs_and_prints_what_its_comments_say(code, tmp_path):
+    (tmp_path / "page.py").write_text(code, "utf-8")
     printed = run("page.py", env=NO_DISPLAY | {"SDL_VIDEODRIVER": "dummy"}, cwd=tmp_path).stdout
     assert [claim for claim in re.findall(r"print\(.*\)  # (.*)", code) if claim not in printed] == []
 

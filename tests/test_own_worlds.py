@@ -188,7 +188,7 @@ def assert_is_short_and_names(printed, file, source, cause):
 @pytest.mark.parametrize("mistake", MISTAKES)
 def test_a_mistake_is_named_at_its_line(car, mistake):
     changes, cause = MISTAKES[mistake]
-    with pytest.raises(Exception) as caught:  # noqa: PT011
+    with pytest.raises(Exception) as caught:
         check_world(car(**changes))
     printed = "".join(traceback.format_exception(caught.value))
     assert_is_short_and_names(printed, f"{car.module}.py", car.source, cause)

@@ -9,6 +9,7 @@ from __future__ import annotations
 import collections
 import functools
 import hashlib
+import operator
 from collections.abc import Iterator, Mapping
 from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any
@@ -39,11 +40,19 @@ _LIBRARIES = (
 
 # By the original's identity and digest, so that kernels share the helpers that they have in common.
 _copies: dict[tuple[int, str], tuple[Any, Any]] = {}
+# A walk takes ten times as long as the rest of `make`, so its result is kept until something that it met has changed.
+_digests: dict[Any, tuple[str, _Walk]] = {}
 
 
 def digest(function: Any) -> str:
     """Changes whenever the code or a constant that `function` can reach does."""
-    return _Walk().digest(function)
+    if isinstance(function, FunctionType) and function in _digests and _digests[function][1].still_holds():
+        return _digests[function][0]
+    walk = _Walk()
+    result = walk.digest(function)
+    if isinstance(function, FunctionType):
+        _digests[function] = result, walk
+    return result
 
 
 def fresh_copy(function: Any) -> Any:
@@ -65,6 +74,13 @@ def _mentioned(scope: Mapping[str, Any], names: tuple[str, ...]) -> dict[str, An
     return {name: scope[name] for name in names if name in scope}
 
 
+def _held_by(holder: FunctionType | ModuleType, names: tuple[str, ...]) -> list[Any]:
+    if isinstance(holder, ModuleType):
+        return list(map(vars(holder).get, names))
+    cells = [cell.cell_contents for cell in holder.__closure__ or ()]
+    return [holder.__code__, holder.__defaults__, *cells, *map(holder.__globals__.get, names)]
+
+
 def is_ours(function: Any) -> bool:
     return (getattr(function, "__module__", None) or "").startswith("rl_envs.")
 
@@ -76,6 +92,17 @@ def _is_library(module_name: str | None) -> bool:
 class _Walk:
     def __init__(self) -> None:
         self.copies: dict[tuple[int, str], tuple[Any, Any]] = {}
+        self._holders: list[tuple[Any, tuple[str, ...], list[Any]]] = []  # With the names read, and what they held.
+        self._mutables: list[tuple[Any, str]] = []  # With the text that stood for each.
+        self._registered = len(builtin_registry.globals)  # A new overload could change what a function means.
+
+    def still_holds(self) -> bool:
+        """Whether a new walk would meet the same things."""
+        return (
+            self._registered == len(builtin_registry.globals)
+            and all(all(map(operator.is_, _held_by(holder, names), held)) for holder, names, held in self._holders)
+            and all(_constant(value) == text for value, text in self._mutables)
+        )
 
     @functools.cached_property
     def _templates(self) -> dict[int, list[Any]]:
@@ -108,9 +135,11 @@ class _Walk:
         elif isinstance(value, ModuleType) and not _is_library(value.__name__):
             seen[identity] = len(seen)
             parts = _mentioned(vars(value), names).items()
+            self._holders.append((value, names, _held_by(value, names)))
         elif self._is_helper(value):
             seen[identity] = len(seen)
             names = names_in(value.__code__)
+            self._holders.append((value, names, _held_by(value, names)))
             code = value.__code__  # A user's errors are compiled with their places.
             yield value.__qualname__ + ("" if is_ours(value) else f"{code.co_filename}{list(code.co_lines())}")
             parts = [value.__code__, value.__defaults__, *_mentioned(value.__globals__, names).items()]
@@ -129,7 +158,9 @@ class _Walk:
             yield f"{len(value)}{getattr(value, '_fields', '')}"
             parts = value
         else:
-            yield _constant(value)
+            yield (text := _constant(value))
+            if not isinstance(value, int | float | str | type | FunctionType | ModuleType | None):
+                self._mutables.append((value, text))
         for part in parts:
             yield from self._ingredients(part, names, seen)
 

@@ -9,7 +9,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
+from numba.core.extending import _Intrinsic
 
 from rl_envs.compiler.errors import RuleError
 from rl_envs.compiler.jit import COMPILING
@@ -28,12 +28,23 @@ from rl_envs.compiler.records import (
 )
 
 
-def _intrinsic_or(plain: Callable[..., Any], name: str = "") -> Callable[[Any], Any]:
+class _Either(_Intrinsic):  # type: ignore[misc]
+    """Numba's own intrinsics refuse a call from Python, but views and experts call rules that use them."""
+
+    def __call__(self, *args: Any) -> Any:
+        return vars(self._defn)["plain"](*args)
+
+
+def intrinsic_or(plain: Callable[..., Any], name: str = "") -> Callable[[Any], Any]:
     """`name` tells apart intrinsics that one function makes, since the compile cache knows them by name."""
 
     def decorate(definition: Any) -> Any:
-        definition.__name__ += name
-        return intrinsic(definition) if COMPILING else plain
+        if not COMPILING:
+            return plain
+        definition.plain = plain
+        either = _Either(definition.__name__ + name, definition)
+        either._register()
+        return either
 
     return decorate
 
@@ -49,7 +60,7 @@ def _check_index(context: Any, builder: Any, index: Any, length: Any) -> None:
         cgutils.do_boundscheck(context, builder, index, length)
 
 
-def _row_start(context: Any, builder: Any, kind: Any, array: Any, row: Any, length: int) -> Any:
+def row_start(context: Any, builder: Any, kind: Any, array: Any, row: Any, length: int) -> Any:
     data = context.make_array(kind)(context, builder, array).data
     return builder.gep(data, [builder.mul(row, WORD(length))], inbounds=True)
 
@@ -66,12 +77,12 @@ def row_reader(kind: Any, bound: float | None = None) -> Any:
         numbers = (numbers if bound is None else numbers.clip(-bound, bound)).tolist()
         return tuple(numbers) if isinstance(kind, Numbers) else assembled(iter(numbers), kind)
 
-    @_intrinsic_or(plain, f" {numba_type(kind)} {getattr(kind, '_fields', '')} {bound}")
+    @intrinsic_or(plain, f" {numba_type(kind)} {getattr(kind, '_fields', '')} {bound}")
     def read_row(typing: Any, rows: Any, row: Any) -> Any:
         def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             size = context.make_array(rows)(context, builder, args[0]).nitems
             _check_index(context, builder, args[1], builder.udiv(size, WORD(length)))
-            first = _row_start(context, builder, rows, args[0], args[1], length)
+            first = row_start(context, builder, rows, args[0], args[1], length)
             places = (builder.gep(first, [WORD(k)], inbounds=True) for k in range(length))
             numbers = [mark_as(builder, builder.load(place), Array) for place in places]
             if bound is not None:
@@ -87,7 +98,7 @@ def row_reader(kind: Any, bound: float | None = None) -> Any:
 def item_reader(field: str) -> Any:
     """An intrinsic for `(w, k) -> w.field[k]`, for a tuple of floats. Numba's own lookup branches on each item."""
 
-    @_intrinsic_or(lambda owner, k: getattr(owner, field)[k], f" {field}")
+    @intrinsic_or(lambda owner, k: getattr(owner, field)[k], f" {field}")
     def read_item(typing: Any, owner: Any, k: Any) -> Any:
         def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             _check_index(context, builder, args[1], WORD(width(owner.layout.kinds[field])))
@@ -111,7 +122,7 @@ def row_writer(where: str) -> Any:
     def plain(rows: Any, row: int, values: Any, low: Any, high: Any) -> None:
         rows.reshape(len(rows), -1)[row] = np.clip(flat(values), low, high)
 
-    @_intrinsic_or(plain)
+    @intrinsic_or(plain)
     def write_row(typing: Any, rows: Any, row: Any, values: Any, low: Any, high: Any) -> Any:
         if not all(isinstance(kind, types.Number | types.Boolean) for kind in flat(values)):
             raise RuleError(where, f"it must return numbers, or take a third argument to fill; it returns {values}")
@@ -119,12 +130,13 @@ def row_writer(where: str) -> Any:
             raise RuleError(where, f"it returns {len(flat(values))} numbers, but the world declares {len(low)}")
 
         def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
-            first = _row_start(context, builder, rows, args[0], args[1], len(low))
+            along, across = (BLOCK, 1) if rows.layout == "F" else (1, len(low))
+            first = row_start(context, builder, rows, args[0], args[1], across)
             for k, (value, kind) in enumerate(take_apart(builder, args[2], values)):
                 bounds = (builder.extract_value(numbers, k) for numbers in args[3:])
                 value = _clipped(builder, context.cast(builder, value, kind, types.float64), *bounds)
                 value = context.cast(builder, value, types.float64, rows.dtype)
-                context.pack_value(builder, rows.dtype, value, builder.gep(first, [WORD(k)], inbounds=True))
+                context.pack_value(builder, rows.dtype, value, builder.gep(first, [WORD(k * along)], inbounds=True))
 
         return types.void(rows, types.int64, values, low, high), build
 
@@ -134,7 +146,7 @@ def row_writer(where: str) -> Any:
 def result_checker(where: str, wanted: str) -> Any:
     """An intrinsic that passes a rule's result on, and refuses to compile unless it is "nothing" or "an int"."""
 
-    @_intrinsic_or(lambda result: result)
+    @intrinsic_or(lambda result: result)
     def check_result(typing: Any, result: Any) -> Any:
         if not isinstance(result, types.NoneType if wanted == "nothing" else types.Integer | types.Boolean):
             advice = "; to pay a reward, set s.reward" * (wanted == "nothing")
@@ -144,11 +156,14 @@ def result_checker(where: str, wanted: str) -> Any:
     return check_result
 
 
-@_intrinsic_or(lambda record: record)
+@intrinsic_or(lambda record: record)
 def copy_to_stack(typing: Any, record: Record) -> Any:
     """Nothing can alias the copy, so LLVM keeps its fields in registers and vectorises."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        # SIMD registers overflow onto the stack. Unaligned, each would straddle two cache lines, or even two pages.
+        builder.function.attributes.alignstack = 64
+        builder.function.attributes.add("noinline")  # Or the caller, whose stack is not aligned, could absorb it.
         copy = cgutils.alloca_once(builder, WORD, size=record.layout.size)
         cgutils.raw_memcpy(builder, copy, args[0], WORD(record.layout.size), 8, align=8)
         return copy
@@ -156,7 +171,7 @@ def copy_to_stack(typing: Any, record: Record) -> Any:
     return record(record), build
 
 
-@_intrinsic_or(lambda array, index: None)
+@intrinsic_or(lambda array, index: None)
 def prefetch(typing: Any, array: Any, index: Any) -> Any:
     """Starts to load the cache line at a flat index. Past the array's end it does nothing."""
 
@@ -180,7 +195,7 @@ def _place_in(builder: Any, record_type: Record, record: Any, table: str, block:
 def state_reader(state: Layout) -> Any:
     """An intrinsic for `(record, block, place) -> s`."""
 
-    @_intrinsic_or(lambda record, block, place: record.states[block * BLOCK + place], state.description)
+    @intrinsic_or(lambda record, block, place: record.states[block * BLOCK + place], state.description)
     def state_at(typing: Any, record: Record, block: Any, place: Any) -> Any:
         def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             words = _place_in(builder, record, args[0], "words", args[1], args[2], state.size)
@@ -194,7 +209,7 @@ def state_reader(state: Layout) -> Any:
     return state_at
 
 
-@_intrinsic_or(lambda record, block, place: record.parameters[block * BLOCK + place])
+@intrinsic_or(lambda record, block, place: record.parameters[block * BLOCK + place])
 def parameters_at(typing: Any, record: Record, block: Any, place: Any) -> Any:
     """`w` for one env. A table with one block serves every block."""
     world = record.layout.kinds["world"]

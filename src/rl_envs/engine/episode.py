@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from rl_envs.compiler.errors import place_of_return
 from rl_envs.compiler.intrinsics import result_checker
 from rl_envs.compiler.jit import generated, rule, spliced
-from rl_envs.compiler.layout import Array, Bits
+from rl_envs.compiler.layout import Array, Bits, Floats
 from rl_envs.maths.chance import advanced, fraction, scramble
 from rl_envs.spec.state import Episode, blank_of, state_layout
 from rl_envs.spec.world import Rule, Rules
@@ -15,12 +15,12 @@ from rl_envs.spec.world import Rule, Rules
 
 class EpisodeLogic(NamedTuple):
     begin_step: Rule  # (s, w, action)
-    restart: Rule  # (s)
-    reset: Rule  # (s, w, start), once the new episode's options have been drawn.
+    restart: Rule  # (s, w, start), once the new episode's options have been drawn.
 
 
 def episode_logic(rules: Rules) -> EpisodeLogic:
-    act, wipe = as_procedure(rules.act, "s, w, action"), _wiper(rules.state)
+    act, reset = as_procedure(rules.act, "s, w, action"), as_procedure(rules.reset, "s, w, start")
+    wipe = _wiper(rules.state)
 
     @spliced
     def begin_step(s: Episode, w: Any, action: Any) -> None:
@@ -29,12 +29,18 @@ def episode_logic(rules: Rules) -> EpisodeLogic:
         act(s, w, action)
 
     @spliced
-    def restart(s: Episode) -> None:
+    def restart(s: Episode, w: Any, start: Floats) -> None:
         wipe(s)
-        s.episodes = advanced(s.episodes, 1)
+        s.episodes = next_episode(s)
         s.random = scramble(s.episodes)
+        reset(s, w, start)
 
-    return EpisodeLogic(begin_step, restart, as_procedure(rules.reset, "s, w, start"))
+    return EpisodeLogic(begin_step, restart)
+
+
+@rule
+def next_episode(s: Episode) -> Bits:
+    return advanced(s.episodes, 1)
 
 
 @rule
@@ -48,9 +54,9 @@ def finish_step(s: Episode, step_limit: int) -> tuple[float, bool, bool]:
 
 
 @rule
-def lot_of(s: Episode) -> Bits:
+def lot_of(episode: Bits) -> Bits:
     """The stream for an episode's options. It is apart from the rules' stream, so their draws stay the same."""
-    return scramble(scramble(s.episodes))
+    return scramble(scramble(episode))
 
 
 @rule

@@ -35,11 +35,13 @@ def refuse_if_too_large(settings: Settings, trail_length: int) -> None:
     # Two steps' observations, a final one, and the batched spaces' bounds.
     outputs: list[Any] = [(5 * math.prod(part.shape), part.dtype) for part in settings.structure[1].parts]
     each = sum(np.prod(shape, dtype=float) * np.dtype(dtype).itemsize for shape, dtype in (*arrays, *outputs))
-    needed = settings.count * (8 * words + 18 * len(world.actions()) + float(each))
+    each += 8 * words + 18 * len(world.actions())
+    require_memory(settings.count * float(each), f"a batch of {settings.count:,} envs")
+
+
+def require_memory(needed: float, what: str) -> None:
     if needed > _WORTH_CHECKING and needed > (free := free_bytes()):
-        raise MemoryError(
-            f"a batch of {settings.count:,} envs needs {needed / 1e9:,.1f} GB, and {free / 1e9:,.1f} GB is free"
-        )
+        raise MemoryError(f"{what} needs {needed / 1e9:,.1f} GB, and {free / 1e9:,.1f} GB is free")
 
 
 def free_bytes() -> int:

@@ -13,8 +13,9 @@ from rl_envs.compiler.instructions import lowest_bit, unsigned
 from rl_envs.compiler.intrinsics import copy_to_stack, parameters_at, prefetch, state_reader
 from rl_envs.compiler.jit import compile_for, generated, rule, spliced
 from rl_envs.compiler.layout import BLOCK, Bits, Layout
+from rl_envs.compiler.rows import SIDE, column_maker, square_copier
 from rl_envs.engine.actions import action_checker, action_getter
-from rl_envs.engine.episode import as_procedure, drawn, episode_logic, finish_step, lot_of
+from rl_envs.engine.episode import as_procedure, drawn, episode_logic, finish_step, lot_of, next_episode
 from rl_envs.engine.outputs import add_noise, observer, report_info
 from rl_envs.engine.parameters import deriver
 from rl_envs.engine.record import choose, connector, part_name, record_layout
@@ -55,7 +56,7 @@ def build_kernel(world: World, parts: list[Part]) -> Kernel:
 def _driver(world: World, parts: list[Part]) -> Rule:
     rules, axes = world.rules(), len(world.actions()) * world.continuous_actions()
     state_at, block_words = state_reader(state_layout(rules.state)), state_layout(rules.state).size * BLOCK
-    (begin_step, restart, reset), derive = episode_logic(rules), deriver(world)
+    (begin_step, restart), derive = episode_logic(rules), deriver(world)
     prepare, forces, advance, judge = (
         _in_turn(phases, state_at) for phases in (rules.prepare, rules.forces, rules.advance, rules.judge)
     )
@@ -85,12 +86,10 @@ def _driver(world: World, parts: list[Part]) -> Rule:
         return due
 
     @rule
-    def draw_options(b: Any, s: Any, block: int, place: int) -> None:
-        if len(b.lots):
-            lot = b.lots[block * BLOCK + place] = b.lots[block * BLOCK + place] or lot_of(s)
-            for k in range(len(b.drawn_rows)):
-                low, high = b.drawn_ranges[k, 0], b.drawn_ranges[k, 1]
-                b.actual[block, b.drawn_rows[k, 0], place] = drawn(unsigned(lot), b.drawn_rows[k, 1], low, high)
+    def draw_options(b: Any, block: int, place: int) -> None:
+        for k in range(len(b.drawn_rows)):
+            lot, low, high = unsigned(b.lots[block * BLOCK + place]), b.drawn_ranges[k, 0], b.drawn_ranges[k, 1]
+            b.actual[block, b.drawn_rows[k, 0], place] = drawn(lot, b.drawn_rows[k, 1], low, high)
         derive(parameters_at(b, block, place))
 
     @spliced
@@ -101,13 +100,11 @@ def _driver(world: World, parts: list[Part]) -> Rule:
                 end, rest = first + 1, unsigned(due & (due - unsigned(1)))
             row, due = unsigned(min(block * BLOCK + first, len(b.starts) - 1)), rest
             start = b.starts[row][: b.start_lengths[row] if takes_starts else 0]
-            for place in range(first, end):
-                restart(state_at(b, block, place))
             for place in range(first, end if len(b.lots) else first):
-                b.lots[block * BLOCK + place] = 0
-                draw_options(b, state_at(b, block, place), block, place)
+                b.lots[block * BLOCK + place] = lot_of(next_episode(state_at(b, block, place)))
+                draw_options(b, block, place)
             for place in range(first, end):
-                reset(state_at(b, block, place), parameters_at(b, block, place), start)
+                restart(state_at(b, block, place), parameters_at(b, block, place), start)
             for place in range(first, end if len(b.restarted) else first):
                 b.restarted[block * BLOCK + place] = True
 
@@ -120,7 +117,9 @@ def _driver(world: World, parts: list[Part]) -> Rule:
             begin, end = max(first - block * BLOCK, 0), min(last - block * BLOCK, BLOCK)
             for place in range(end if job & DRAW else 0):
                 derive(parameters_at(b, block, place).nominal)
-                draw_options(b, state_at(b, block, place), block, place)
+                if len(b.lots) and not b.lots[block * BLOCK + place]:  # A range has been set in mid-episode.
+                    b.lots[block * BLOCK + place] = lot_of(state_at(b, block, place).episodes)
+                draw_options(b, block, place)
             if job & BEGIN:
                 for place in range(end):
                     action = action_of(b.actions, block * BLOCK + place)
@@ -211,10 +210,27 @@ def _observers(parts: list[Part], state_at: Rule) -> Rule:
 def _observe_envs(part: Part, state_at: Rule, first_draw: int) -> Rule:
     observe = observer(part.write, part.is_filled, part.is_discrete)
 
+    width = math.prod(part.shape)
+    make_columns, copy_squares = column_maker(width), square_copier(width)
+
     @spliced
-    def exactly(b: Any, rows: Any, limits: Any, block: int, begin: int, end: int) -> None:
+    def through_columns(b: Any, rows: Any, limits: Any, block: int, begin: int, end: int) -> None:
+        columns = make_columns(rows)
+        for place in range(begin, end):
+            observe(state_at(b, block, place), parameters_at(b, block, place), columns, place, limits)
+        for place in range(begin, end - SIDE + 1, SIDE):
+            copy_squares(columns, place, rows, block * BLOCK + place)
+        for place in range(end - (end - begin) % SIDE, end):
+            for k in range(width):
+                rows[unsigned(block * BLOCK + place), unsigned(k)] = columns[unsigned(place), unsigned(k)]
+
+    @spliced
+    def directly(b: Any, rows: Any, limits: Any, block: int, begin: int, end: int) -> None:
         for place in range(begin, end):
             observe(state_at(b, block, place), parameters_at(b, block, place), rows, block * BLOCK + place, limits)
+
+    # LLVM stores rows of up to eight numbers well by itself, and longer ones one number at a time.
+    exactly = through_columns if part.columns and not part.is_filled and width > SIDE else directly
 
     @spliced
     def with_any_noise(b: Any, rows: Any, limits: Any, block: int, begin: int, end: int) -> None:

@@ -99,8 +99,8 @@ class VectorEnv(Shell, gymnasium.vector.VectorEnv):
             drawn=self.render_mode is not None,
         )
         self._read_actions = ActionReader(self.world, (self.num_envs,))
-        self._every_env = np.ones(self.num_envs, bool)
         self._has_info = bool(self.world.info())
+        self._every_env = np.ones(self.num_envs * self._has_info, bool)  # Each key of `info` has such a mask.
         self._is_whole = self._simulation.observation.pattern == 0  # Not a Dict or a Tuple.
 
     def reset(
@@ -111,7 +111,7 @@ class VectorEnv(Shell, gymnasium.vector.VectorEnv):
             starts = read_starts(options, self.settings, "reset_mask")
             mask = self._read_mask(options["reset_mask"]) if options and "reset_mask" in options else None
             report = simulation.connect()[1:]
-            self._seed(seed, self._every_env if mask is None else mask)
+            self._seed(seed, mask)
             simulation.reset(EVERYONE if mask is None else mask, starts)
             if self.render_mode == "human":
                 self.render()
@@ -125,11 +125,11 @@ class VectorEnv(Shell, gymnasium.vector.VectorEnv):
             self._simulation.require_start("resetting only some envs")
         return mask
 
-    def _seed(self, seed: Any, mask: Flags) -> None:
+    def _seed(self, seed: Any, mask: Flags | None) -> None:
         """Env i gets `seed + i`, or `seed[i]`, as in Gymnasium's own vector envs."""
         if seed is None and self._simulation.started:
             return
-        envs = np.flatnonzero(mask)
+        envs = np.arange(self.num_envs) if mask is None else np.flatnonzero(mask)
         if seed is None or np.ndim(seed):
             seeds = [None] * self.num_envs if seed is None else seed
             if len(seeds) != self.num_envs:

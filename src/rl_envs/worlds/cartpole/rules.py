@@ -86,6 +86,7 @@ def move(s: State, w: Parameters) -> None:
 
 @rule
 def pay(s: State, w: Parameters) -> None:
+    """A phase of its own, because this choice would keep `move` from being vectorised."""
     s.reward = w.fall_reward if s.terminated else w.upright_reward
 
 

@@ -1,0 +1,71 @@
+"""Turns a block's observations from columns, as vectorised rules work them out, into each env's row."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+
+from rl_envs.compiler.intrinsics import intrinsic_or, row_start
+from rl_envs.compiler.layout import BLOCK
+from rl_envs.compiler.records import WORD
+
+SIDE = 8  # Of the squares of numbers that are turned at once.
+
+
+def column_maker(width: int) -> Any:
+    """An intrinsic for `(rows) -> columns`: room on the stack for a block, with a column in each row."""
+
+    @intrinsic_or(lambda rows: np.empty((width, BLOCK), rows.dtype).T, f" {width}")
+    def make_columns(typing: Any, rows: Any) -> Any:
+        kind = types.Array(rows.dtype, 2, "F")
+
+        def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            item = context.get_data_type(rows.dtype)
+            array, size = context.make_array(kind)(context, builder), context.get_abi_sizeof(item)
+            data = cgutils.alloca_once(builder, item, size=width * BLOCK)
+            shape, strides = [WORD(BLOCK), WORD(width)], [WORD(size), WORD(size * BLOCK)]
+            context.populate_array(array, data=data, shape=shape, strides=strides, itemsize=WORD(size), meminfo=None)
+            return array._getvalue()
+
+        return kind(rows), build
+
+    return make_columns
+
+
+def square_copier(width: int) -> Any:
+    """An intrinsic for `(columns, place, rows, env)` that copies SIDE envs. `width` is at least SIDE."""
+
+    def plain(columns: Any, place: int, rows: Any, env: int) -> None:
+        rows.reshape(len(rows), -1)[env : env + SIDE] = columns[place : place + SIDE]
+
+    @intrinsic_or(plain, f" {width}")
+    def copy_squares(typing: Any, columns: Any, place: Any, rows: Any, env: Any) -> Any:
+        def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+            source = builder.gep(context.make_array(columns)(context, builder, args[0]).data, [args[1]])
+            target = row_start(context, builder, rows, args[2], args[3], width)
+            vector = ir.VectorType(context.get_data_type(rows.dtype), SIDE)
+
+            def at(first: Any, offset: int) -> Any:
+                return builder.bitcast(builder.gep(first, [WORD(offset)]), vector.as_pointer())
+
+            for left in (*range(0, width - SIDE, SIDE), width - SIDE):  # The last square overlaps the one before.
+                square = [builder.load(at(source, (left + k) * BLOCK), align=1) for k in range(SIDE)]
+                for k, row in enumerate(_transposed(builder, square)):
+                    builder.store(row, at(target, k * width + left), align=1)
+
+        return types.void(columns, types.int64, rows, types.int64), build
+
+    return copy_squares
+
+
+def _transposed(builder: Any, vectors: list[Any]) -> list[Any]:
+    """Three rounds of a perfect shuffle, as of playing cards, transpose eight vectors of eight."""
+    half, indices = SIDE // 2, ir.VectorType(ir.IntType(32), SIDE)
+    masks = [indices([first + k // 2 + SIDE * (k % 2) for k in range(SIDE)]) for first in (0, half)]
+    for _ in range(3):
+        vectors = [builder.shuffle_vector(vectors[k], vectors[k + half], mask) for k in range(half) for mask in masks]
+    return vectors
