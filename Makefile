@@ -12,7 +12,7 @@ test: .venv/has-test
 test-all: test .venv/has-libraries
 	$(BIN)/pytest -n auto -m libraries
 
-lint: .venv/has-lint
+lint: .venv/has-lint .venv/has-deep
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy

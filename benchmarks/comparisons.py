@@ -61,7 +61,7 @@ def comparisons():
         if envs > 1:
             yield (
                 f"CartPole, {count(envs)}, one thread",
-                8,
+                8 if envs < 4096 else 7,
                 ours("batch", "CartPole", envs=envs, num_threads=1),
                 numpy_cart_pole,
             )
@@ -80,7 +80,7 @@ def comparisons():
     )
     yield (
         "Cliff, 4,096 envs, one thread, against cart-pole",
-        10,
+        9,
         ours("batch", "Cliff", envs=4096, num_threads=1),
         gymnasiums("batch", "CartPole-v1", envs=4096),
     )

@@ -2,6 +2,7 @@
 
 import inspect
 import re
+import runpy
 import sys
 from pathlib import Path
 
@@ -68,6 +69,13 @@ def vehicle():
     return option_table(Vehicle.declared(), Vehicle.record_layout().own)
 
 
+def settings(name, without=None):
+    """A learner's keywords. They are read from the file, since importing its package would need PyTorch."""
+    classes = runpy.run_path(DOCS.parent / "src/rl_envs/deep/settings.py")
+    known = classes[without].declared() if without else {}
+    return option_table({k: field for k, field in classes[name].declared().items() if field is not known.get(k)}, ())
+
+
 def state(name, without=None):
     """The fields and their comments, from the source of the state's classes."""
     known = world_of(without).rules().state.__mro__ if without else Episode.__mro__
@@ -126,7 +134,7 @@ def code(path):
 
 def filled(page):
     """The page, with what follows each `<!-- function arguments -->` made anew."""
-    makers = {maker.__name__: maker for maker in (options, vehicle, state, spaces, returns, code)}
+    makers = {maker.__name__: maker for maker in (options, settings, vehicle, state, spaces, returns, code)}
     marks = rf"(<!-- ({'|'.join(makers)})\b(.*?) -->\n).*?(<!-- end -->)"
     return re.sub(marks, lambda m: f"{m[1]}{makers[m[2]](*m[3].split())}\n{m[4]}", page.read_text("utf-8"), flags=re.S)
 

@@ -9,6 +9,7 @@ import hypothesis
 import pytest
 
 from rl_envs import CATALOG
+from rl_envs.cli.app import main
 
 hypothesis.settings.register_profile(
     "quick",
@@ -28,6 +29,11 @@ on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 
 def pytest_report_header():
     return None if HAS_PYBULLET else "PyBullet is not installed, so its ids are passed over."
+
+
+def pytest_ignore_collect(collection_path, config):
+    """These files import PyTorch, which `make test` does without."""
+    return (collection_path.name.startswith("test_deep") and config.option.markexpr == "not libraries") or None
 
 
 def twins(name):
@@ -51,6 +57,22 @@ def run(*arguments, env=None, cwd=None, status=0):
 
 def run_code(code, **keywords):
     return run("-c", textwrap.dedent(code), **keywords)
+
+
+@pytest.fixture
+def command(capsys, monkeypatch, tmp_path):
+    """Runs `rl-envs` in this process and in an empty folder, and gives what it printed."""
+
+    def call(*words, status=0):
+        monkeypatch.setattr(sys, "argv", ["rl-envs", *words])
+        with pytest.raises(SystemExit) as exit:
+            main()
+        assert (exit.value.code or 0) == status
+        return capsys.readouterr()[bool(status)]
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COLUMNS", "150")
+    return call
 
 
 @pytest.fixture

@@ -1,7 +1,5 @@
 """The command line, and the overlays that `solve` draws."""
 
-import sys
-
 import gymnasium
 import imageio.v3 as imageio
 import numpy as np
@@ -9,22 +7,7 @@ import pytest
 from conftest import AVAILABLE, NO_DISPLAY, on_linux, run, run_code
 
 from rl_envs import CATALOG
-from rl_envs.cli.app import main
 from rl_envs.drawing import palette
-
-
-@pytest.fixture
-def command(capsys, monkeypatch, tmp_path):
-    def call(*words, status=0):
-        monkeypatch.setattr(sys, "argv", ["rl-envs", *words])
-        with pytest.raises(SystemExit) as exit:
-            main()
-        assert (exit.value.code or 0) == status
-        return capsys.readouterr()[bool(status)]
-
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("COLUMNS", "150")
-    return call
 
 
 def test_list(command):
@@ -132,3 +115,11 @@ def test_higher_values_are_lighter_and_bad_arrays_are_refused():
     for arrays in ({"values": np.zeros(8)}, {"policy": [4] * 9}, {"q": np.full((9, 4), np.nan)}):
         with pytest.raises(ValueError, match=f"{next(iter(arrays))} must"):
             overlaid(**arrays)
+
+
+def test_training_without_pytorch_says_what_to_install():
+    code = "import sys; sys.modules['torch'] = None; sys.argv += ['train', 'Cliff']; import rl_envs.__main__"
+    assert (
+        run_code(code, status=2).stderr
+        == 'rl-envs: rl_envs.deep needs PyTorch; in a clone, run pip install ".[deep]"\n'
+    )

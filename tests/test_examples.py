@@ -10,6 +10,7 @@ from conftest import NO_DISPLAY, run, run_code
 
 ROOT = Path(__file__).parent.parent
 SCRIPTS = [path for path in sorted(ROOT.glob("examples/*.py")) if 'savefig("out/' in path.read_text("utf-8")]
+SCRIPTS = [path for path in SCRIPTS if "import deep" not in path.read_text("utf-8")]  # test_libraries.py runs those.
 
 
 @pytest.mark.parametrize("script", SCRIPTS, ids=lambda path: path.stem)

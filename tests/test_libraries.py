@@ -135,7 +135,38 @@ def test_other_recipes_run(words, tmp_path):
     )
 
 
-@pytest.mark.parametrize("library", ["torchrl", "tianshou"])
+def figures_printed(example, folder):
+    """The first number on each line, by what stands before the colon."""
+    printed = run(EXAMPLES / f"{example}.py", "--small", cwd=folder).stdout
+    return {name: float(number) for name, number in re.findall(r"(.+): \D*?(-?[\d.]+)", printed)}
+
+
+def test_cloning_fails_where_dagger_flies_and_the_dataset_makes_its_env(tmp_path, monkeypatch):
+    import minari
+
+    returns = figures_printed("imitation", tmp_path)
+    assert returns["cloning"] < 800 < returns["DAgger"] and returns["DAgger, then PPO"] > 930
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path / "out/minari"))
+    dataset = minari.load_dataset("quadrotor/expert-v0")
+    env, episode = dataset.recover_environment(), dataset[3]
+    env.reset(seed=3)
+    assert [env.step(action)[1] for action in episode.actions] == episode.rewards.tolist()
+
+
+def test_a_transferred_policy_is_ahead(tmp_path):
+    returns = figures_printed("transfer", tmp_path)
+    assert returns["transferred"] > 900 and returns["from scratch"] < 500
+
+
+def test_the_rainbow_figure_has_every_variant(tmp_path):
+    assert len(figures_printed("rainbow", tmp_path)) == 8 and imageio.imread(tmp_path / "out/rainbow.png").std() > 5
+
+
+def test_the_recurrent_example_starts_to_learn(tmp_path):
+    assert figures_printed("train_recurrent", tmp_path)["with an LSTM"] > 25
+
+
+@pytest.mark.parametrize("library", ["torchrl", "tianshou", "trpo"])
 def test_the_other_libraries_train(library, tmp_path):
     # Random actions get about 22.
     assert mean_return(run(EXAMPLES / f"train_{library}.py", "--small", cwd=tmp_path).stdout) > 60

@@ -215,6 +215,8 @@ def test_starts_noise_gusts_and_randomising_have_their_spread():
     assert (np.abs(wide[:, :3]).max(), np.abs(angles).max()) == pytest.approx((1.5, 1.3), abs=0.01)
     noise = batch(sensor_noise=0.1)[1] - batch()[1]
     np.testing.assert_allclose(np.cov(noise[:, [0, 1, 2, 12, 13, 17, 18]].T), np.diag([0.01] * 6 + [0]), atol=1e-3)
+    later = np.subtract(*(fly(batch(sensor_noise=level)[0], np.zeros((4000, 4)), 1) for level in (0.1, 0)))
+    assert later[:, 0].std() == pytest.approx(0.1, rel=0.05) and abs(np.corrcoef(noise[:, 0], later[:, 0])[0, 1]) < 0.05
     env, _ = batch(gusts=2.0, randomize=0.1, control="velocity")
     first = env.state.gust
     fly(env, np.zeros((4000, 4)), 20)

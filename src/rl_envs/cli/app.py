@@ -1,6 +1,7 @@
 """The subcommands, and one line for any mistake. Each imports its work when run, so that `list` is quick."""
 
 import codecs
+import functools
 import io
 import sys
 import warnings
@@ -19,6 +20,7 @@ from rl_envs.compiler.errors import RuleError
 app = typer.Typer(help="The worlds that RL courses teach with.", add_completion=False, pretty_exceptions_enable=False)
 
 _PLAIN = {"−": "-", "–": "-", "×": "x", "·": ".", "²": "2", "±": "+-", "→": ">", "λ": "r", "ω": "w", "½": "1/2"}
+_MISTAKES = ValueError, OSError, MemoryError, FloatingPointError, NotImplementedError, gymnasium.error.Error
 
 Id = Annotated[str, typer.Argument(help="An id from `rl-envs list`, such as Cliff-v0, or module:Id for your own.")]
 OptionalId = Annotated[str | None, typer.Argument(help="An id, such as Cliff-v0. Without one: all of them.")]
@@ -52,12 +54,33 @@ def demo(
     id: OptionalId = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Save GIFs here instead of opening a window.")] = None,
     seed: int = 0,
+    policy: Annotated[Path | None, typer.Option(metavar="FILE", help="Watch this trained policy instead.")] = None,
     settings: Settings = None,
 ) -> None:
     """Watch a world's expert, or tour them all. With no display, save GIFs."""
     from rl_envs.cli import demo
 
-    demo.demo(find(id) if id else None, read_settings(settings), out, seed)
+    show = demo.demo if policy is None else functools.partial(demo.demo_policy, policy)
+    show(find(id) if id else None, read_settings(settings), out, seed)
+
+
+@app.command()
+def train(
+    id: Id,
+    algo: Annotated[str | None, typer.Option(help="ppo, a2c or dqn. By default, the one tuned for the world.")] = None,
+    seed: int = 0,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="By default, a new folder in out/.")] = None,
+    start: Annotated[Path | None, typer.Option(metavar="FILE", help="Start from this trained policy.")] = None,
+    learning: Annotated[
+        list[str] | None, typer.Option("--with", metavar="NAME=VALUE", help="A setting of the learner. Repeatable.")
+    ] = None,
+    settings: Settings = None,
+) -> None:
+    """Train a policy, score it, and save it with its learning curve and a GIF."""
+    entry, options, learner_settings = find(id), read_settings(settings), read_settings(learning, "--with")
+    from rl_envs.cli import train
+
+    train.train(entry, options, algo, learner_settings, seed, start, out)
 
 
 @app.command()
@@ -99,9 +122,8 @@ def main() -> None:
         sys.exit(status)
     except Exception as error:
         usage = getattr(error, "format_message", None)  # Typer's own errors.
-        if not (
-            usage or isinstance(error, ValueError | OSError | MemoryError | NotImplementedError | gymnasium.error.Error)
-        ):
+        lacks_torch = isinstance(error, ModuleNotFoundError) and error.name == "torch"
+        if not (usage or lacks_torch or isinstance(error, _MISTAKES)):
             raise
         text = usage() if usage else str(error)
         # A mistake in the user's own world keeps its place and its line of code.

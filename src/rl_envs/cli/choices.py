@@ -59,12 +59,12 @@ def _value(text: str) -> Any:
     return text
 
 
-def read_settings(settings: list[str] | None) -> dict[str, Any]:
+def read_settings(settings: list[str] | None, flag: str = "--set") -> dict[str, Any]:
     options = {}
     for setting in settings or ():
         name, equals, text = setting.partition("=")
         if not equals:
-            raise ValueError(f"--set takes name=value, got {setting!r}")
+            raise ValueError(f"{flag} takes name=value, got {setting!r}")
         options[name.strip()] = _value(text.strip())
     return options
 

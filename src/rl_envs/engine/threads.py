@@ -21,7 +21,7 @@ Work = Callable[[int, int], object]
 
 _TRIAL_STEPS = 4
 _LONGEST_RUN = 64  # Blocks
-_SECONDS_WORTH_A_THREAD = 150e-6  # Waking one takes about a third of this.
+_SECONDS_WORTH_A_HELPER = 160e-6  # Waking one takes about a third of this.
 
 
 class _Job:
@@ -127,4 +127,4 @@ class Shares:
             self._trials -= 1
             self._fastest = min(self._fastest, time.perf_counter() - began)
             if not self._trials:
-                self._divide(max(1, min(_cores(), int(self._fastest / _SECONDS_WORTH_A_THREAD))))
+                self._divide(min(_cores(), 1 + int(self._fastest / _SECONDS_WORTH_A_HELPER)))

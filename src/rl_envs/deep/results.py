@@ -1,0 +1,143 @@
+"""What a learner returns, and the file that keeps it."""
+
+from __future__ import annotations
+
+import dataclasses
+import io
+import json
+import os
+import tempfile
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from rl_envs.deep.networks import ActorCritic, Network, QNetwork
+from rl_envs.deep.spaces import Part, Seen, Spaces
+
+FORMAT, VERSION = "rl-envs policy", 1
+_NETWORKS: dict[str, type[Network]] = {"actor-critic": ActorCritic, "q": QNetwork}
+
+
+class Policy:
+    """A network's best action, for one of the env's observations or for a batch of them."""
+
+    def __init__(self, network: Network) -> None:
+        self.network, self.spaces = network, network.spaces
+
+    @classmethod
+    def untrained(cls, env: Any, width: int = 64, critic_width: int = 64) -> Policy:
+        """An actor and a critic for this env's spaces, to fit by other means and then give as a `start`."""
+        return cls(ActorCritic(Spaces.of(env), width, critic_width))
+
+    def __call__(self, observation: Any) -> Any:
+        arrays, is_single = self._arrays_in(observation)
+        seen = Seen(torch.from_numpy(array[None] if is_single else array) for array in arrays)
+        actions = self.spaces.actions_for(self._best(seen))
+        return actions if not is_single else actions[0] if actions.ndim > 1 else actions[0].item()
+
+    @torch.no_grad()
+    def _best(self, seen: Seen) -> torch.Tensor:
+        if not self.network.design.get("noisy"):
+            return self.network.best(self.network.inputs(seen))
+        try:
+            return self.network.eval().best(self.network.inputs(seen))  # This turns the noise off.
+        finally:
+            self.network.train()
+
+    def _arrays_in(self, observation: Any) -> tuple[list[NDArray[Any]], bool]:
+        misfit = f"this policy is for {self.spaces}; it cannot take"
+        try:
+            arrays = self.spaces.arrays_in(observation)
+        except (LookupError, TypeError, ValueError):
+            raise ValueError(f"{misfit} this {type(observation).__name__}") from None
+        batch = arrays[0].shape[: arrays[0].ndim > len(self.spaces.observed[0].shape)]
+        for part, array in zip(self.spaces.observed, arrays, strict=True):
+            if array.shape != (*batch, *part.shape):
+                raise ValueError(f"{misfit} the shape {array.shape}")
+            numbers = array.reshape(-1, len(part.low)) if part.is_discrete else None
+            if numbers is not None and ((numbers < part.low) | (numbers > part.high)).any():
+                raise ValueError(f"{misfit} {array}")
+        return arrays, not batch
+
+    def require(self, spaces: Spaces) -> None:
+        if spaces != self.spaces:
+            raise ValueError(f"this policy is for {self.spaces}; the env has {spaces}")
+
+    def playing(self, env: Any) -> Policy:
+        """`evaluate` and `save_gif` call this first."""
+        self.require(Spaces.of(env))
+        return self
+
+
+class Curve(NamedTuple):
+    """A point for each hundredth of a run."""
+
+    steps: NDArray[np.int64]
+    seconds: NDArray[np.float64]  # Since the learner was called.
+    returns: NDArray[np.float64]  # The mean of the training episodes that ended since the last point, or NaN.
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Trained:
+    policy: Policy
+    curve: Curve
+    id: str | None  # None for a batch that has no spec.
+    options: dict[str, Any]  # The world's.
+    algorithm: str
+    settings: dict[str, Any]  # The learner's, with the seed.
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes NumPy's .npz format. A file that is already there is replaced only once the new one is whole."""
+        network = self.policy.network
+        about = {
+            "format": FORMAT,
+            "version": VERSION,
+            **{name: getattr(self, name) for name in ("id", "options", "algorithm", "settings")},
+            "network": next(name for name, kind in _NETWORKS.items() if isinstance(network, kind)),
+            "design": network.design,
+            "observed": [part._asdict() for part in network.spaces.observed],
+            "action": network.spaces.action._asdict(),
+        }
+        arrays: dict[str, Any] = {f"network.{name}": tensor.numpy() for name, tensor in network.state_dict().items()}
+        arrays |= {f"curve.{name}": values for name, values in self.curve._asdict().items()}
+        path = Path(path).expanduser().resolve()
+        if not path.parent.is_dir():
+            raise FileNotFoundError(f"there is no folder {path.parent} to save {path.name} in")
+        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+            # Another library's env may have an option that JSON cannot hold. Its repr is better than no policy.
+            np.savez(draft := Path(folder, "draft.npz"), about=json.dumps(about, default=repr).encode(), **arrays)
+            draft.replace(path)
+
+
+def load(path: str | os.PathLike[str]) -> Trained:
+    """Reads what `save` wrote. The file holds only numbers and JSON, so nothing in it is run or imported."""
+    data = Path(path).expanduser().read_bytes()
+    try:
+        with np.lib.npyio.NpzFile(io.BytesIO(data), allow_pickle=False) as file:
+            if sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(data)).infolist()) > 10 * len(data):
+                raise ValueError("it unpacks to far more than weights do")
+            about = json.loads(file["about"].item())
+            if about["format"] != FORMAT:
+                raise ValueError(f"its format is {about['format']!r}")
+            if about["version"] <= VERSION:
+                return _unpacked(about, file)
+    except (zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError, RuntimeError) as error:
+        cause = " ".join(str(error).split())[:200]
+        raise ValueError(f"{path} is cut short, damaged, or not a policy saved by rl_envs.deep ({cause})") from None
+    raise ValueError(f"{path} has format version {about['version']}, and this rl-envs reads {VERSION}; upgrade it")
+
+
+def _unpacked(about: dict[str, Any], file: Any) -> Trained:
+    spaces = Spaces([Part(**part) for part in about["observed"]], Part(**about["action"]))
+    with torch.device("meta"):  # It takes no memory and no random numbers until it gets the file's weights.
+        network = _NETWORKS[about["network"]](spaces, **about["design"])
+    weights = {name: torch.from_numpy(file[f"network.{name}"]) for name in network.state_dict()}
+    network.load_state_dict(weights, assign=True)
+    curve = Curve(*(file[f"curve.{name}"] for name in Curve._fields))
+    options, settings = {**about["options"]}, {**about["settings"]}
+    return Trained(Policy(network), curve, about["id"], options, about["algorithm"], settings)

@@ -1,0 +1,131 @@
+"""What every learner does around its learning: settings, the batch, seeds, threads, the curve and the result."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import secrets
+import time
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, Generic, Self, TypeVar
+
+import gymnasium
+import numpy as np
+import torch
+from gymnasium.vector import VectorEnv
+
+from rl_envs.catalog import full_id, world_class
+from rl_envs.deep import tuned
+from rl_envs.deep.experience import Experience
+from rl_envs.deep.networks import Network
+from rl_envs.deep.results import Curve, Policy, Trained
+from rl_envs.deep.settings import Shared
+from rl_envs.spec.checks import Number, refuse_unknown
+from rl_envs.spec.plain import as_plain_data
+
+S = TypeVar("S", bound=Shared)
+N = TypeVar("N", bound=Network)
+
+_POINTS = 100  # On a curve, at most.
+_SEEDS = Number(0, 2**63 - 1, whole=True)
+_ABOUT_THE_BATCH = {"num_envs", "vectorization_mode", "vector_kwargs", "wrappers", "autoreset_mode", "num_threads"}
+_NOT_OPTIONS = {"world", "render_mode", "width", "height", *_ABOUT_THE_BATCH}
+
+
+class Run(Generic[S]):
+    def __init__(
+        self,
+        kind: type[S],
+        env: str | VectorEnv,
+        seed: int | None = None,
+        options: Mapping[str, Any] | None = None,
+        start: Trained | Policy | None = None,
+        on_progress: Callable[[Trained], object] | None = None,
+        **given: Any,
+    ) -> None:
+        self._began, self._algorithm = time.perf_counter(), kind.__name__.lower()
+        self._env, self.given, self._on_progress = env, given, on_progress
+        self._seed = secrets.randbits(32) if seed is None else _SEEDS("seed", seed)
+        self._id, self._options = _identify(env, options)
+        _refuse_unknown(given, kind, self._id)
+        if isinstance(env, VectorEnv) and given.setdefault("envs", env.num_envs) != env.num_envs:
+            raise ValueError(f"this batch is made already, with {env.num_envs} envs; leave envs= out")
+        self._start = start.policy if isinstance(start, Trained) else start
+        if not isinstance(self._start, Policy | None):
+            raise TypeError(f"start must be a result or its policy, as rl_envs.deep.load gives; got {start!r}")
+        design = self._start.network.design if self._start else {}
+        design = {name: value for name, value in design.items() if name in kind.declared()}
+        self.settings = kind(**tuned.settings_for(self._id, self._algorithm) | design | given)
+        self._points: list[tuple[int, float, float]] = []
+
+    def __enter__(self) -> Self:
+        with contextlib.ExitStack() as stack:
+            envs = self._env
+            if isinstance(envs, str):
+                id, options = tuned.practice_for(self._id, self._options)
+                envs = stack.enter_context(contextlib.closing(gymnasium.make_vec(id, self.settings.envs, **options)))
+            # Env i is seeded with seed + i, so near seeds would share most of their episodes with each other.
+            self.experience = Experience(envs, int(np.random.default_rng(self._seed).integers(2**31)))
+            stack.enter_context(torch.random.fork_rng(devices=[]))
+            stack.enter_context(torch.enable_grad())
+            torch.default_generator.manual_seed(self._seed)
+            stack.callback(torch.set_num_threads, usual := torch.get_num_threads())
+            has_images = any(part.image_axes for part in self.experience.spaces.observed)
+            torch.set_num_threads(self.settings.threads or (usual if has_images else 1))
+            self._undo = stack.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._undo.close()
+
+    def train(self, network: N) -> N:
+        """Makes this the run's network. It takes the weights of the `start`, if there is one."""
+        if self._start:
+            self._start.require(network.spaces)
+            if (given := self._start.network).design != network.design:
+                raise ValueError(
+                    f"the start's network has {given.design}, and {self._algorithm} needs {network.design}"
+                )
+            network.load_state_dict(given.state_dict())
+            network.inputs.settle()
+        self._policy = Policy(network)
+        return network
+
+    def rounds(self) -> Iterator[float]:
+        """Goes on until the steps are spent, and gives the share of them that is left."""
+        experience, total, reported = self.experience, self.settings.steps, 0
+        while experience.steps < total:
+            yield 1 - experience.steps / total
+            if (point := _POINTS * min(experience.steps, total) // total) > reported:
+                reported, returns = point, experience.returns or [np.nan]
+                self._points.append((experience.steps, time.perf_counter() - self._began, float(np.mean(returns))))
+                experience.returns.clear()
+                if self._on_progress:
+                    self._on_progress(self.result())
+
+    def result(self) -> Trained:
+        settings = dataclasses.asdict(self.settings) | {"seed": self._seed}
+        curve = Curve(*map(np.array, zip(*self._points, strict=True)))
+        return Trained(self._policy, curve, self._id, self._options, self._algorithm, settings)
+
+
+def _refuse_unknown(given: Mapping[str, Any], kind: type[Shared], id: str | None) -> None:
+    world = gymnasium.registry[id].kwargs.get("world") if id in gymnasium.registry else None
+    if world and (
+        options := [name for name in given if name in world_class(world).declared().keys() - kind.declared().keys()]
+    ):
+        raise TypeError(f"{options[0]} is an option of the world; give it as options={{{options[0]!r}: ...}}")
+    refuse_unknown(given, [*kind.declared(), "seed", "options", "start", "on_progress"])
+
+
+def _identify(env: str | VectorEnv, options: Mapping[str, Any] | None) -> tuple[str | None, dict[str, Any]]:
+    """The id and the options of the world that the policy is for."""
+    if isinstance(env, str):
+        return full_id(env), as_plain_data(dict(options or {}))
+    if not isinstance(env, VectorEnv):
+        raise TypeError(f"a learner takes an id, or a batch from gymnasium.make_vec; got {env}")
+    if options:
+        raise ValueError("this batch is made already, so it takes no options; use its set_options")
+    if not env.spec:
+        return None, {}
+    return env.spec.id, as_plain_data({k: v for k, v in env.spec.kwargs.items() if k not in _NOT_OPTIONS})

@@ -1,0 +1,86 @@
+"""Each world's tuned settings."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from rl_envs.catalog import CATALOG
+
+
+class Recipe(NamedTuple):
+    gamma: float
+    learners: Mapping[str, Mapping[str, Any]]  # Settings by algorithm. `rl-envs train` uses the first.
+    practice: Mapping[str, Any] = {}  # Options for the world, in training only.
+
+
+_GRID = dict(steps=120_000, envs=128, minibatch=256, learning_rate=5e-3, target_every=20, epsilon=0.2)
+_LARGE_GRID = _GRID | dict(reward_scale=0.1, double=True)
+_SMALL_GRID = _GRID | dict(steps=20_000, envs=64, target_every=10, reward_scale=0.1)
+_DQN = dict(envs=64, minibatch=256, target_every=20)
+_PPO = dict(envs=256, rollout=4096, minibatch=1024, epochs=2, learning_rate=5e-3)
+_BALANCING = dict(envs=64, gae_lambda=0.97, width=32, critic_width=32)
+_FLYING = dict(gae_lambda=0.95, sigma=0.55, last_sigma=0.1, critic_width=32)
+
+RECIPES = {
+    "Cliff": Recipe(0.99, {"dqn": _LARGE_GRID}),
+    "RewardGrid": Recipe(0.9, {"dqn": _SMALL_GRID}),
+    # From the maze's own start, random moves find the cheese once in 100,000 episodes.
+    "RatMaze": Recipe(
+        0.95,
+        {"dqn": _GRID | dict(steps=80_000), "ppo": _PPO | dict(learning_rate=1e-2, entropy_bonus=0.01)},
+        {"random_start": True},
+    ),
+    "CartPole": Recipe(
+        0.99,
+        {
+            "ppo": _BALANCING | dict(steps=80_000, minibatch=1024, epochs=4, learning_rate=1e-2),
+            "a2c": _BALANCING | dict(rollout=1024, learning_rate=5e-3, entropy_bonus=0.01),
+            "dqn": _DQN | dict(steps=100_000, memory=100_000, n_step=10),
+        },
+    ),
+    "SonarRobot": Recipe(0.98, {"ppo": _PPO | dict(steps=250_000, entropy_bonus=0.005), "dqn": _DQN}),
+    # Some episodes start far off or upside down, and all are short, because recovering is the hard part.
+    "QuadrotorFast": Recipe(
+        0.95,
+        {
+            "ppo": _FLYING | dict(steps=540_000, envs=512, rollout=8192, minibatch=1024, epochs=3, learning_rate=8e-3),
+            "a2c": _FLYING | dict(steps=2_000_000, envs=128, rollout=1024),
+        },
+        {"start_sigma": {"uniform": ((0.5, 0.7), (1.7, 1.4))}, "max_episode_steps": 50},
+    ),
+    "DroneOrbitFast": Recipe(0.95, {"ppo": _PPO | dict(steps=400_000, sigma=0.3), "a2c": dict(steps=500_000)}),
+    "DroneShotFast": Recipe(0.95, {"ppo": _PPO | dict(steps=1_500_000, sigma=0.5)}),
+    "ThreePolicies": Recipe(0.99, {"dqn": _SMALL_GRID | dict(reward_scale=0.01)}),
+    "GoalGrid": Recipe(0.9, {"dqn": _SMALL_GRID}),
+    "GreedyTrap": Recipe(0.95, {"dqn": _SMALL_GRID | dict(steps=80_000)}),
+    "GridWorld": Recipe(0.99, {"dqn": _LARGE_GRID}),
+    "FiniteMDP": Recipe(0.95, {"dqn": _GRID}),
+}
+_IDS = {entry.id for entry in CATALOG}
+
+
+def twin_for(id: str, options: Mapping[str, Any] = {}) -> str:
+    """A drone's Fast twin, unless it has obstacles, which that lacks. Any other id is its own twin."""
+    twin = id.replace("-v", "Fast-v")
+    return twin if twin in _IDS and not options.get("obstacles") else id
+
+
+def _recipe_for(id: str | None) -> Recipe | None:
+    return RECIPES.get(twin_for(id).removeprefix("rl_envs/").rpartition("-")[0]) if id in _IDS else None
+
+
+def usual_algorithm(id: str) -> str:
+    recipe = _recipe_for(id)
+    return next(iter(recipe.learners)) if recipe else "ppo"
+
+
+def settings_for(id: str | None, algorithm: str) -> dict[str, Any]:
+    recipe = _recipe_for(id)
+    return {"gamma": recipe.gamma, **recipe.learners.get(algorithm, {})} if recipe else {}
+
+
+def practice_for(id: Any, options: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
+    """The id and the options to train on."""
+    recipe = _recipe_for(id)
+    return twin_for(id, options), {**(recipe.practice if recipe else {}), **options}
