@@ -106,6 +106,21 @@ def test_a_broken_or_foreign_file_is_refused_and_runs_nothing(data, tmp_path, mo
     assert not Path("sprung").exists()
 
 
+def test_a_changed_byte_is_refused_or_changes_nothing(tmp_path):
+    def contents(path):
+        trained = deep.load(path)
+        return [value.tolist() for value in trained.policy.network.state_dict().values()], trained.settings
+
+    whole, expected, refused = CART_POLE.read_bytes(), contents(CART_POLE), 0
+    for place in range(0, len(whole), 61):
+        (tmp_path / "bad").write_bytes(whole[:place] + bytes([whole[place] ^ 0x55]) + whole[place + 1 :])
+        try:
+            assert contents(tmp_path / "bad") == expected
+        except ValueError:
+            refused += 1
+    assert refused > 0.8 * len(whole) / 61
+
+
 def test_a_later_format_is_named(tmp_path):
     (tmp_path / "new.npz").write_bytes(rewritten(version=2))
     with pytest.raises(ValueError, match="format version 2, and this rl-envs reads 1"):

@@ -7,6 +7,8 @@ import torch
 from conftest import AVAILABLE
 from gymnasium import spaces
 from gymnasium.vector import SyncVectorEnv
+from gymnasium.vector.utils import batch_space
+from gymnasium.wrappers.vector import TransformObservation
 from pytest import approx
 from scipy import stats
 
@@ -223,6 +225,7 @@ def test_any_observation_is_learned_from_and_images_by_convolution(learner, name
     [
         (spaces.MultiDiscrete([2, 3], start=[1, -1]), [[1, 1], [2, -1]]),
         (spaces.MultiBinary(2), [[0, 1], [1, 0]]),
+        (spaces.Box(-0.1, 0.1, (1,), float), [[-0.1], [0.1]]),
         (spaces.Box(np.float32([[10, -4]]), np.float32([[12, -3]])), [[[10.5, -4]], [[12, -3.5]]]),
         (spaces.Box(np.array([0, -np.inf]), np.inf, dtype=float), [[0.0, -1], [1.5, 1]]),
     ],
@@ -230,6 +233,16 @@ def test_any_observation_is_learned_from_and_images_by_convolution(learner, name
 def test_any_action_is_learned(space, wanted):
     policy = deep.ppo(echoes(FOUR, (0, 1), space, wanted), seed=0, steps=5000, rollout=128).policy
     assert policy(np.array([0, 1])) == approx(np.array(wanted), abs=0.15) and space.contains(policy(0))
+
+
+def test_images_are_learned_from_where_no_episode_ends():
+    space = spaces.Box(0, 255, (16, 16), np.uint8)
+    batch = gymnasium.make_vec("rl_envs/RewardGrid-v0", 64, max_episode_steps=-1)
+    pictures = np.random.default_rng(0).integers(256, size=(9, 16, 16), dtype=np.uint8)
+    batch = TransformObservation(batch, pictures.__getitem__, batch_space(space, 64), space)
+    trained = deep.ppo(batch, seed=0, steps=8000, threads=1, learning_rate=2e-3)
+    assert np.isnan(trained.curve.returns).all()
+    assert rl_envs.evaluate(gymnasium.make("rl_envs/RewardGrid-v0"), trained.policy(pictures), 1).mean > 1000
 
 
 @every_learner

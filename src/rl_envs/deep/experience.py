@@ -34,7 +34,8 @@ class Experience:
         self._totals, self._is_real = np.zeros(self.count), torch.ones(self.count, dtype=torch.bool)
 
     def step(self, actions: Tensor) -> Step:
-        observations, rewards, terminated, truncated, info = self.envs.step(self.spaces.actions_for(actions))
+        own_actions = self.spaces.actions_for(actions).astype(self.envs.single_action_space.dtype, copy=False)
+        observations, rewards, terminated, truncated, info = self.envs.step(own_actions)
         seen, is_real, ended = self.seen, self._is_real, np.logical_or(terminated, truncated)
         self.seen = arrived = self.spaces.read(observations)
         if self._mode is AutoresetMode.NEXT_STEP:

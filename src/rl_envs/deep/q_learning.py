@@ -35,13 +35,15 @@ def dqn(env: str | VectorEnv, **keywords: Any) -> Trained:
         for left in run.rounds():
             replay.add(experience.step(_explore(network, experience, epsilon_at(left, settings))))
             while updates * settings.minibatch < (experience.steps - warm) * settings.replays:
-                batch, weights = replay.draw(settings.minibatch, correction=1 - 0.6 * left)
+                batch, weights = replay.draw(settings.minibatch, correction=1 - 0.6 * left)  # β, from 0.4 to 1
                 losses, errors = losses_on(batch, network, target, settings)
                 descent.step((weights * losses).mean(), left * settings.learning_rate)
                 replay.note(errors)
                 updates += 1
                 if updates % settings.target_every == 0:
                     target.load_state_dict(network.state_dict())
+                    if left > 0.5:  # Better play reaches new states. Later the weights are too slow to follow.
+                        network.inputs.watch(batch.seen)
         return run.result()
 
 
@@ -58,9 +60,8 @@ def losses_on(batch: Transitions, network: QNetwork, target: QNetwork, settings:
     if not settings.distributional:
         errors = rewards + batch.discounts * future[:, 0] - predicted[:, 0]
         return errors.square(), errors.detach().abs()
-    wanted = projected(
-        rewards[:, None] + batch.discounts[:, None] * network.returns, future.softmax(1), network.returns
-    )
+    atoms = network.returns
+    wanted = projected(rewards[:, None] + batch.discounts[:, None] * atoms, future.softmax(1), atoms)
     divergences = (wanted * ((wanted + 1e-30).log() - predicted.log_softmax(1))).sum(1)
     return divergences, divergences.detach().clamp(min=0)
 
@@ -90,9 +91,8 @@ def _warm_up(experience: Experience, settings: DQN) -> Replay:
     if settings.memory < experience.count:
         raise ValueError(f"memory must hold a step of each of the {experience.count:,} envs, got {settings.memory:,}")
     capacity = min(settings.memory, settings.steps + experience.count)
-    replay = (PrioritisedReplay if settings.prioritised else Replay)(
-        capacity, experience.seen, settings.gamma, settings.n_step
-    )
+    kind = PrioritisedReplay if settings.prioritised else Replay
+    replay = kind(capacity, experience.seen, settings.gamma, settings.n_step)
     while experience.steps < settings.warm_up or not len(replay):
         replay.add(experience.step(torch.randint(experience.spaces.outputs, (experience.count,))))
     if experience.steps >= settings.steps:
@@ -101,7 +101,6 @@ def _warm_up(experience: Experience, settings: DQN) -> Replay:
 
 
 def _fit_scales(network: QNetwork, known: Transitions, settings: DQN) -> None:
-    """They then stay fixed, so that the target network's values keep their meaning."""
     network.inputs.watch(known.seen)
     if settings.distributional and (settings.value_range or not network.returns.any()):  # A start has its own.
         low, high = settings.value_range or likely_returns(known)

@@ -8,7 +8,6 @@ import json
 import os
 import tempfile
 import zipfile
-import zlib
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -118,18 +117,25 @@ def load(path: str | os.PathLike[str]) -> Trained:
     """Reads what `save` wrote. The file holds only numbers and JSON, so nothing in it is run or imported."""
     data = Path(path).expanduser().read_bytes()
     try:
-        with np.lib.npyio.NpzFile(io.BytesIO(data), allow_pickle=False) as file:
-            if sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(data)).infolist()) > 10 * len(data):
-                raise ValueError("it unpacks to far more than weights do")
-            about = json.loads(file["about"].item())
-            if about["format"] != FORMAT:
-                raise ValueError(f"its format is {about['format']!r}")
-            if about["version"] <= VERSION:
-                return _unpacked(about, file)
-    except (zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError, RuntimeError) as error:
+        file = _arrays_in(data)
+        about = json.loads(file["about"].item())
+        if about["format"] != FORMAT:
+            raise ValueError(f"its format is {about['format']!r}")
+        if about["version"] <= VERSION:
+            return _unpacked(about, file)
+    except Exception as error:  # A damaged file can make its readers fail in any way.
         cause = " ".join(str(error).split())[:200]
         raise ValueError(f"{path} is cut short, damaged, or not a policy saved by rl_envs.deep ({cause})") from None
     raise ValueError(f"{path} has format version {about['version']}, and this rl-envs reads {VERSION}; upgrade it")
+
+
+def _arrays_in(data: bytes) -> Any:
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    if sum(member.file_size for member in archive.infolist()) > 10 * len(data):
+        raise ValueError("it unpacks to far more than weights do")
+    if damaged := archive.testzip():
+        raise ValueError(f"{damaged} has the wrong checksum")
+    return np.load(io.BytesIO(data), allow_pickle=False)
 
 
 def _unpacked(about: dict[str, Any], file: Any) -> Trained:

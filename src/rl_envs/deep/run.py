@@ -22,6 +22,7 @@ from rl_envs.deep.results import Curve, Policy, Trained
 from rl_envs.deep.settings import Shared
 from rl_envs.spec.checks import Number, refuse_unknown
 from rl_envs.spec.plain import as_plain_data
+from rl_envs.spec.world import ENV_KEYWORDS
 
 S = TypeVar("S", bound=Shared)
 N = TypeVar("N", bound=Network)
@@ -29,10 +30,12 @@ N = TypeVar("N", bound=Network)
 _POINTS = 100  # On a curve, at most.
 _SEEDS = Number(0, 2**63 - 1, whole=True)
 _ABOUT_THE_BATCH = {"num_envs", "vectorization_mode", "vector_kwargs", "wrappers", "autoreset_mode", "num_threads"}
-_NOT_OPTIONS = {"world", "render_mode", "width", "height", *_ABOUT_THE_BATCH}
+_NOT_OPTIONS = {"world", *ENV_KEYWORDS, *_ABOUT_THE_BATCH}
 
 
 class Run(Generic[S]):
+    """`options` are the world's, `start` is a policy to go on from, and `on_progress` gets the result so far."""
+
     def __init__(
         self,
         kind: type[S],
@@ -46,7 +49,8 @@ class Run(Generic[S]):
         self._began, self._algorithm = time.perf_counter(), kind.__name__.lower()
         self._env, self.given, self._on_progress = env, given, on_progress
         self._seed = secrets.randbits(32) if seed is None else _SEEDS("seed", seed)
-        self._id, self._options = _identify(env, options)
+        self._id, self._keywords = _identify(env, options)
+        self._options = {k: as_plain_data(value) for k, value in self._keywords.items() if k not in _NOT_OPTIONS}
         _refuse_unknown(given, kind, self._id)
         if isinstance(env, VectorEnv) and given.setdefault("envs", env.num_envs) != env.num_envs:
             raise ValueError(f"this batch is made already, with {env.num_envs} envs; leave envs= out")
@@ -62,7 +66,7 @@ class Run(Generic[S]):
         with contextlib.ExitStack() as stack:
             envs = self._env
             if isinstance(envs, str):
-                id, options = tuned.practice_for(self._id, self._options)
+                id, options = tuned.practice_for(self._id, self._keywords)
                 envs = stack.enter_context(contextlib.closing(gymnasium.make_vec(id, self.settings.envs, **options)))
             # Env i is seeded with seed + i, so near seeds would share most of their episodes with each other.
             self.experience = Experience(envs, int(np.random.default_rng(self._seed).integers(2**31)))
@@ -111,21 +115,18 @@ class Run(Generic[S]):
 
 def _refuse_unknown(given: Mapping[str, Any], kind: type[Shared], id: str | None) -> None:
     world = gymnasium.registry[id].kwargs.get("world") if id in gymnasium.registry else None
-    if world and (
-        options := [name for name in given if name in world_class(world).declared().keys() - kind.declared().keys()]
-    ):
-        raise TypeError(f"{options[0]} is an option of the world; give it as options={{{options[0]!r}: ...}}")
+    for name in given.keys() - kind.declared().keys():
+        if world and name in world_class(world).declared():
+            raise TypeError(f"{name} is an option of the world; give it as options={{{name!r}: ...}}")
     refuse_unknown(given, [*kind.declared(), "seed", "options", "start", "on_progress"])
 
 
 def _identify(env: str | VectorEnv, options: Mapping[str, Any] | None) -> tuple[str | None, dict[str, Any]]:
-    """The id and the options of the world that the policy is for."""
+    """The id of the world that the policy is for, and the keywords that make it."""
     if isinstance(env, str):
-        return full_id(env), as_plain_data(dict(options or {}))
+        return full_id(env), dict(options or {})
     if not isinstance(env, VectorEnv):
         raise TypeError(f"a learner takes an id, or a batch from gymnasium.make_vec; got {env}")
     if options:
         raise ValueError("this batch is made already, so it takes no options; use its set_options")
-    if not env.spec:
-        return None, {}
-    return env.spec.id, as_plain_data({k: v for k, v in env.spec.kwargs.items() if k not in _NOT_OPTIONS})
+    return (env.spec.id, dict(env.spec.kwargs)) if env.spec else (None, {})

@@ -41,7 +41,7 @@ class DQN(Shared):
     minibatch: int = option(128, "steps in each step of gradient descent", COUNT)
     replays: float = option(4.0, "how many times each step is learned from, on average", POSITIVE)
     memory: int = option(50_000, "the most recent steps that are kept for replay", COUNT)
-    warm_up: int = option(2000, "random steps before learning begins; they also set the inputs' scales", COUNT)
+    warm_up: int = option(2000, "random steps before learning begins", COUNT)
     target_every: int = option(50, "steps of gradient descent between copies to the target network", COUNT)
     epsilon: float | None = option(
         None, "ε falls from 1 to this in the first half of the steps; if None, 0.05, or no ε if `noisy`", PROBABILITY

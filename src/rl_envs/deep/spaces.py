@@ -100,7 +100,7 @@ def _parts_of(space: spaces.Space[Any], is_action: bool, keys: tuple[str | int, 
     elif is_action and isinstance(space, spaces.MultiBinary | spaces.Box):
         is_box = isinstance(space, spaces.Box)
         low, high = (space.low, space.high) if is_box else (np.zeros(space.shape, int), np.ones(space.shape, int))  # type: ignore[union-attr]
-        dtype = "float32" if np.issubdtype(low.dtype, np.floating) else "int64"
+        dtype = str(low.dtype) if np.issubdtype(low.dtype, np.floating) else "int64"
     elif isinstance(space, spaces.MultiBinary | spaces.Box):
         dtype, low, high = "uint8" if space.dtype == np.uint8 else "float32", [], []  # Pixels stay small in memory.
     else:
@@ -147,7 +147,7 @@ class Spaces:
         """From a network's actions, which are numbered from 0 or else lie about [−1, 1]."""
         chosen, (low, high, middle, reach) = choices.numpy(), self._bounds
         if not self.action.is_discrete:
-            return (middle + reach * chosen).clip(low, high).reshape(-1, *self.action.shape)
+            return (middle + reach * chosen).astype(low.dtype).clip(low, high).reshape(-1, *self.action.shape)
         numbers = np.stack(np.unravel_index(chosen, self.action.counts), 1) if self.action.shape else chosen
         return (numbers + low).reshape(-1, *self.action.shape)
 

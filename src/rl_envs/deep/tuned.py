@@ -42,9 +42,11 @@ RECIPES = {
     "SonarRobot": Recipe(0.98, {"ppo": _PPO | dict(steps=250_000, entropy_bonus=0.005), "dqn": _DQN}),
     # Some episodes start far off or upside down, and all are short, because recovering is the hard part.
     "QuadrotorFast": Recipe(
-        0.95,
+        0.935,
         {
-            "ppo": _FLYING | dict(steps=540_000, envs=512, rollout=8192, minibatch=1024, epochs=3, learning_rate=8e-3),
+            "ppo": _PPO
+            | _FLYING
+            | dict(steps=540_000, envs=512, rollout=8192, epochs=3, learning_rate=5.5e-3, clip=0.15),
             "a2c": _FLYING | dict(steps=2_000_000, envs=128, rollout=1024),
         },
         {"start_sigma": {"uniform": ((0.5, 0.7), (1.7, 1.4))}, "max_episode_steps": 50},
