@@ -21,6 +21,7 @@ _DQN = dict(envs=64, minibatch=256, target_every=20)
 _PPO = dict(envs=256, rollout=4096, minibatch=1024, epochs=2, learning_rate=5e-3)
 _BALANCING = dict(envs=64, gae_lambda=0.97, width=32, critic_width=32)
 _FLYING = dict(gae_lambda=0.95, sigma=0.55, last_sigma=0.1, critic_width=32)
+_CAREFUL = dict(minibatch=1024, epochs=3, clip=0.15)
 
 RECIPES = {
     "Cliff": Recipe(0.99, {"dqn": _LARGE_GRID}),
@@ -44,9 +45,7 @@ RECIPES = {
     "QuadrotorFast": Recipe(
         0.935,
         {
-            "ppo": _PPO
-            | _FLYING
-            | dict(steps=540_000, envs=512, rollout=8192, epochs=3, learning_rate=5.5e-3, clip=0.15),
+            "ppo": _FLYING | dict(steps=540_000, envs=512, rollout=8192, learning_rate=5.5e-3, **_CAREFUL),
             "a2c": _FLYING | dict(steps=2_000_000, envs=128, rollout=1024),
         },
         {"start_sigma": {"uniform": ((0.5, 0.7), (1.7, 1.4))}, "max_episode_steps": 50},
