@@ -21,6 +21,7 @@ from rl_envs.deep import tuned
 from rl_envs.deep.settings import SETTINGS
 from rl_envs.recording import save_gif
 from rl_envs.spec.checks import OneOf, refuse_unknown_keys
+from rl_envs.spec.world import ENV_KEYWORDS
 
 EPISODES, EPISODES_ON_PYBULLET, GIF_SECONDS = 100, 20, 10.0
 
@@ -40,7 +41,7 @@ def train(
     with make(entry, options) as env:
         has_view = env.unwrapped.world.has_view
     out = _folder_for(entry, out)
-    rules = {name: value for name, value in options.items() if name not in ("width", "height")}
+    world_options = {name: value for name, value in options.items() if name not in ENV_KEYWORDS}
 
     columns = TextColumn(algorithm.upper()), BarColumn(), TextColumn("{task.description}"), TimeElapsedColumn()
     with Progress(*columns, console=console, transient=True) as progress:
@@ -52,17 +53,17 @@ def train(
             progress.update(bar, description=text, completed=so_far.curve.steps[-1], total=so_far.settings["steps"])
 
         learner, first = getattr(deep, algorithm), deep.load(start) if start else None
-        trained = learner(entry.id, seed=seed, options=rules, start=first, on_progress=show, **settings)
+        trained = learner(entry.id, seed=seed, options=world_options, start=first, on_progress=show, **settings)
     out.mkdir(parents=True, exist_ok=True)
     trained.save(out / "policy.npz")
     save_curve(trained, out)
     console.print(f"{algorithm.upper()} took {trained.curve.steps[-1]:,} steps in {trained.curve.seconds[-1]:.1f} s.")
 
     episodes = EPISODES_ON_PYBULLET if entry.needs_pybullet else EPISODES
-    with contextlib.closing(gymnasium.make_vec(entry.id, episodes, **rules)) as batch:
+    with contextlib.closing(gymnasium.make_vec(entry.id, episodes, **world_options)) as batch:
         console.print(f"On {entry.name}: {rl_envs.evaluate(batch, trained.policy, episodes)}")
     if has_view:  # PyBullet would take longer to draw the film than the policy took to learn.
-        with gymnasium.make(tuned.twin_for(entry.id, rules), render_mode="rgb_array", **options) as env:
+        with gymnasium.make(tuned.twin_for(entry.id, options), render_mode="rgb_array", **options) as env:
             save_gif(env, trained.policy, out / "policy.gif", seconds=GIF_SECONDS)
     console.print(f"Saved policy.npz, curve.csv, curve.png{', policy.gif' * has_view} in {out.resolve()}")
 

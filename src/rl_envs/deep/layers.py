@@ -82,7 +82,7 @@ class Numbers(nn.Linear):
         super().__init__(math.prod(part.shape), width)
 
     def forward(self, numbers: Tensor) -> Tensor:
-        return linear(numbers.reshape(len(numbers), self.in_features), self.weight, self.bias)
+        return super().forward(numbers.reshape(len(numbers), self.in_features))
 
 
 class Lookup(nn.Embedding):
@@ -108,7 +108,8 @@ class Convolutions(nn.Module):
         margins = (-rows % 4 + 1) // 2, (-columns % 4 + 1) // 2  # So that no pixel is left over.
         layers: list[nn.Module] = [nn.Conv2d(self.shape[2], 16, 4, stride=4, padding=margins), nn.ReLU()]
         rows, columns, channels = (rows + 3) // 4, (columns + 3) // 4, 16
-        while channels == 16 or rows * columns > 100:  # Each of these layers halves the sides.
+        # Each further layer halves the sides. There is at least one, and more until the picture is small.
+        while channels == 16 or rows * columns > 100:
             layers += [nn.Conv2d(channels, 32, 3, stride=2, padding=1), nn.ReLU()]
             rows, columns, channels = (rows + 1) // 2, (columns + 1) // 2, 32
         self.layers = nn.Sequential(*layers, nn.Flatten(), nn.Linear(rows * columns * channels, width))

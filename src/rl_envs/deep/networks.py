@@ -88,7 +88,7 @@ class QNetwork(Network):
         """A new network begins by expecting returns near 0, as it does if it is not distributional."""
         is_new = not self.returns.any()
         self.returns.copy_(torch.linspace(low, high, ATOMS))
-        if is_new:
+        if is_new:  # Lower the logits of returns far from 0, but not so far that they are slow to come back.
             distances = (torch.arange(ATOMS) - self.returns.abs().argmin()).abs()
             self.head.bias.data.view(self.shape).sub_(distances.clamp(max=6))
 

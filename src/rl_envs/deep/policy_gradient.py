@@ -26,7 +26,7 @@ def a2c(env: str | VectorEnv, **keywords: Any) -> Trained:
         descent = Descent(network)
         for left in run.rounds():
             rollout = collect(run.experience, network, settings)
-            log_chances, other_losses = _judge(network, rollout, settings)
+            log_chances, other_losses = _log_chances_and_other_losses(network, rollout, settings)
             gain = log_chances * rollout.advantages
             descent.step(other_losses - gain.mean(), left * settings.learning_rate)
         return run.result()
@@ -41,7 +41,7 @@ def ppo(env: str | VectorEnv, **keywords: Any) -> Trained:
             rollout = collect(run.experience, network, settings)
             for _ in range(settings.epochs):
                 for batch in rollout.minibatches(settings.minibatch):
-                    log_chances, other_losses = _judge(network, batch, settings)
+                    log_chances, other_losses = _log_chances_and_other_losses(network, batch, settings)
                     gain = clipped_gain((log_chances - batch.log_chances).exp(), batch.advantages, settings.clip)
                     descent.step(other_losses - gain.mean(), left * settings.learning_rate)
         return run.result()
@@ -52,7 +52,7 @@ def clipped_gain(ratio: Tensor, advantages: Tensor, clip: float) -> Tensor:
     return torch.minimum(ratio * advantages, ratio.clamp(1 - clip, 1 + clip) * advantages)
 
 
-def _judge(network: ActorCritic, batch: Rollout, settings: A2C) -> tuple[Tensor, Tensor]:
+def _log_chances_and_other_losses(network: ActorCritic, batch: Rollout, settings: A2C) -> tuple[Tensor, Tensor]:
     """log π(a | s) for each step; and the critic's squared error, less the bonus for exploring."""
     inputs = network.inputs(batch.seen)
     outputs = network.actor(inputs)

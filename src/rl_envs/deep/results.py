@@ -49,19 +49,22 @@ class Policy:
             self.network.train()
 
     def _arrays_in(self, observation: Any) -> tuple[list[NDArray[Any]], bool]:
-        misfit = f"this policy is for {self.spaces}; it cannot take"
         try:
             arrays = self.spaces.arrays_in(observation)
         except (LookupError, TypeError, ValueError):
-            raise ValueError(f"{misfit} this {type(observation).__name__}") from None
-        batch = arrays[0].shape[: arrays[0].ndim > len(self.spaces.observed[0].shape)]
+            raise self._misfit(f"this {type(observation).__name__}") from None
+        is_single = arrays[0].ndim <= len(self.spaces.observed[0].shape)
+        batch = () if is_single else arrays[0].shape[:1]
         for part, array in zip(self.spaces.observed, arrays, strict=True):
             if array.shape != (*batch, *part.shape):
-                raise ValueError(f"{misfit} the shape {array.shape}")
+                raise self._misfit(f"the shape {array.shape}")
             numbers = array.reshape(-1, len(part.low)) if part.is_discrete else None
             if numbers is not None and ((numbers < part.low) | (numbers > part.high)).any():
-                raise ValueError(f"{misfit} {array}")
-        return arrays, not batch
+                raise self._misfit(str(array))
+        return arrays, is_single
+
+    def _misfit(self, given: str) -> ValueError:
+        return ValueError(f"this policy is for {self.spaces}; it cannot take {given}")
 
     def require(self, spaces: Spaces) -> None:
         if spaces != self.spaces:
