@@ -172,6 +172,14 @@ def crazyflow(envs):
     return lambda: jax.block_until_ready(env.step(next(actions))), envs
 
 
+def procgen(game, envs):
+    import procgen
+
+    env = procgen.ProcgenGym3Env(num=envs, env_name=game, num_threads=0)  # It then steps on the caller's thread.
+    actions = itertools.cycle(np.random.default_rng(0).integers(15, size=(64, envs)))
+    return lambda: (env.act(next(actions)), env.observe()), envs
+
+
 def irsim(outlines):
     import irsim
 

@@ -5,6 +5,7 @@ from workers import Side
 from rl_envs.worlds.robot.floor import OBSTACLE_ROOM
 
 SIZES = (1, 16, 256, 4096, 65536)
+PIXELS = {"envs": 256, "num_threads": 1, "observation": "pixels"}
 ONE_CORE = {"envs": 4096, "num_threads": 1}
 
 
@@ -136,6 +137,9 @@ def comparisons():
         ours("frames", "DroneOrbitFast", **film),
         ours("frames", "DroneOrbit", "PyBullet twin", **film),
     )
+    coinrun = Side("Procgen", "procgen", {"game": "coinrun", "envs": 256}, "procgen")
+    for name in ("DroneOrbitFast", "QuadrotorFast", "Cliff", "CartPole", "RatMaze", "SonarRobot"):
+        yield f"{name}, 64×64 pixels, 256 envs, one thread", 2, ours("batch", name, **PIXELS), coinrun
     yield (
         "CartPole, Stable-Baselines3 adapter, 256 envs",
         20,
@@ -169,6 +173,12 @@ def scalings():
     yield "DroneOrbitFast, 4,096 envs, one thread", 0.5, ours("batch", "DroneOrbitFast", **ONE_CORE), quadrotors
     positions = ours("field_reads", "QuadrotorFast", envs=4096, field="position")
     yield "QuadrotorFast, reading 4,096 envs' positions", 1, positions, quadrotors
+    small = ours("batch", "DroneOrbitFast", "64×64, one thread", **PIXELS)
+    two = ours("batch", "DroneOrbitFast", **PIXELS | {"num_threads": 2})
+    yield "DroneOrbitFast, pixels, two threads", 1.7, two, small
+    for side in (128, 256):
+        larger = ours("batch", "DroneOrbitFast", **PIXELS, resolution=(side, side))
+        yield f"DroneOrbitFast, {side}×{side} pixels, in step with their number", (64 / side) ** 2, larger, small
     for name, ranges in SIX_RANGES.items():
         sides = ours("batch", name, **ONE_CORE, **ranges), ours("batch", name, "none drawn", **ONE_CORE)
         yield f"{name}, 4,096 envs, one thread, six options drawn", 0.6, *sides

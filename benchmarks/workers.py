@@ -18,6 +18,7 @@ PEERS = {
     "crazyflow": ("3.12", "crazyflow==0.4.0"),
     "irsim": ("3.11", "ir-sim==2.12.0"),
     "envpool": ("3.12", "envpool==1.2.7"),
+    "procgen": ("3.11", "procgen2==0.10.7"),
     "gymnax": ("3.12", "gymnax==1.1.0"),
 }
 SLICE, TURNS = 0.12, 7

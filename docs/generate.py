@@ -10,7 +10,7 @@ import gymnasium
 import numpy as np
 
 import rl_envs
-from rl_envs.authoring import Episode
+from rl_envs.authoring import Episode, World
 from rl_envs.recording import save_gif
 from rl_envs.worlds.drone.vehicle import Vehicle
 
@@ -57,7 +57,7 @@ def option_table(fields, can_vary):
 
 def options(name, without=None):
     """`without` names a world whose options are listed already."""
-    known = world_of(without).declared() if without else {}
+    known = (world_of(without) if without else World).declared()
     world = world_of(name)
     fields = {key: field for key, field in world.declared().items() if field is not known.get(key)}
     can_vary = fields.keys() & world.record_layout().own

@@ -42,7 +42,8 @@ def shows(names, options):
 @pytest.mark.parametrize("name", sorted(NAMES))
 def test_every_option_is_shown(name):
     declared = gymnasium.make(f"rl_envs/{name}-v0").unwrapped.world.declared()
-    assert {option for shown, option in SHOWN if shown == name} == set(declared)
+    common = {"observation", "resolution"}  # test_observations.py shows these on every id.
+    assert {option for shown, option in SHOWN if shown == name} | common == set(declared)
 
 
 def walk(env, *actions):

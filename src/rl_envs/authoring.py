@@ -5,9 +5,10 @@ from rl_envs.compiler.instructions import larger, smaller, unsigned
 from rl_envs.compiler.intrinsics import item_reader, row_reader
 from rl_envs.compiler.jit import compiled, rule
 from rl_envs.compiler.layout import Bits, ByteRows, Bytes, Flags, FloatRows, Floats, IntRows, Ints, Singles
-from rl_envs.maths.camera import gimbal_axes, on_film
+from rl_envs.maths.camera import Camera, gimbal_axes, on_film
 from rl_envs.maths.chance import choice, draw_stream, next_fraction, normals, scramble, uniform
 from rl_envs.maths.rotations import (
+    UPRIGHT,
     Axes,
     Quaternion,
     axes_of,
@@ -37,21 +38,53 @@ from rl_envs.spec.checks import (
     vector,
 )
 from rl_envs.spec.model import Model, Outcome, sampler, tabulator
-from rl_envs.spec.observations import Column
+from rl_envs.spec.observations import Column, Described
 from rl_envs.spec.options import Options, derived, option
+from rl_envs.spec.scene import (
+    BALL,
+    BOX,
+    CONE,
+    CYLINDER,
+    Ground,
+    Look,
+    Scene,
+    Stage,
+    add_ball,
+    add_box,
+    add_cone,
+    add_cylinder,
+    add_shape,
+    add_triangle,
+    in_sight,
+    solids_from,
+    stretched,
+)
 from rl_envs.spec.state import Episode, Many
 from rl_envs.spec.tables import read_table, whole_number_key
-from rl_envs.spec.world import Physics, Policy, Rule, Rules, StatePolicy, View, When, World, keys_for
+from rl_envs.spec.world import (
+    Physics,
+    Policy,
+    Rule,
+    Rules,
+    StatePolicy,
+    View,
+    When,
+    World,
+    keys_for,
+    observation_option,
+)
 from rl_envs.trial import tried
 
 __all__ = [
-    "ANY", "NOT_NEGATIVE", "POSITIVE", "PROBABILITY", "ZERO", "Axes", "Bits", "ByteRows", "Bytes", "Check", "Column",
-    "Episode", "Flags", "FloatRows", "Floats", "IntRows", "Ints", "Many", "Model", "Number", "OneOf", "Options",
-    "Outcome", "Physics", "Policy", "Quaternion", "Rule", "Rules", "Several", "Singles", "StatePolicy", "Vec3", "View",
-    "When", "World", "add_exactly", "as_given", "atan2", "axes_of", "choice", "clip", "compiled", "cross", "derived",
-    "dot", "draw_stream", "exp", "flag", "from_rpy", "gimbal_axes", "given_or", "indices", "item_reader", "keys_for",
-    "larger", "length", "log", "nearest", "next_fraction", "normalised", "normals", "on_film", "option", "read_table",
+    "ANY", "BALL", "BOX", "CONE", "CYLINDER", "NOT_NEGATIVE", "POSITIVE", "PROBABILITY", "UPRIGHT", "ZERO", "Axes",
+    "Bits", "ByteRows", "Bytes", "Camera", "Check", "Column", "Described", "Episode", "Flags", "FloatRows", "Floats",
+    "Ground", "IntRows", "Ints", "Look", "Many", "Model", "Number", "OneOf", "Options", "Outcome", "Physics", "Policy",
+    "Quaternion", "Rule", "Rules", "Scene", "Several", "Singles", "Stage", "StatePolicy", "Vec3", "View", "When",
+    "World", "add_ball", "add_box", "add_cone", "add_cylinder", "add_exactly", "add_shape", "add_triangle", "as_given",
+    "atan2", "axes_of", "choice", "clip", "compiled", "cross", "derived", "dot", "draw_stream", "exp", "flag",
+    "from_rpy", "gimbal_axes", "given_or", "in_sight", "indices", "item_reader", "keys_for", "larger", "length", "log",
+    "nearest", "next_fraction", "normalised", "normals", "observation_option", "on_film", "option", "read_table",
     "refuse_unknown_keys", "row_reader", "rows_of", "rule", "sampler", "scramble", "shortened", "sin_cos", "smaller",
-    "spun", "tabulator", "times", "to_local", "to_world", "transposed", "tried", "turned", "uniform", "unsigned",
-    "vector", "vector_at", "whole_number_key", "wrap_angle",
+    "solids_from", "spun", "stretched", "tabulator", "times", "to_local", "to_world", "transposed", "tried", "turned",
+    "uniform", "unsigned", "vector", "vector_at", "whole_number_key", "wrap_angle",
 ]  # fmt: skip

@@ -9,6 +9,7 @@ import numpy as np
 from gymnasium.vector import AsyncVectorEnv, SyncVectorEnv, VectorEnv
 
 if TYPE_CHECKING:
+    from rl_envs.spec.observations import Observation
     from rl_envs.spec.settings import Settings
     from rl_envs.spec.world import World
 
@@ -58,12 +59,24 @@ def _kinds_of_env(each: tuple[Settings, ...]) -> list[tuple[World, Any]]:
     return [(settings.world, slice(None))]
 
 
+def _observed_now(env: AnyEnv, observation: Observation) -> list[Any]:
+    """Each part, with a row for each env."""
+    base: Any = env.unwrapped
+    if isinstance(base, VectorEnv) and not isinstance(base, SyncVectorEnv | AsyncVectorEnv):
+        return observation.taken_apart(base.observe(observation.names))  # type: ignore[attr-defined]
+    each = base.call("observe", observation.names) if isinstance(base, VectorEnv) else [base.observe(observation.names)]
+    return list(map(np.array, zip(*map(observation.taken_apart, each), strict=True)))
+
+
 class Expert:
     def __init__(self, env: AnyEnv) -> None:
         each = settings_of(env)
         self._env, self._world, self._observation = env, each[0].world, each[0].structure[1]
         self._policies: list[tuple[Any, Any]] = [(world.expert(), envs) for world, envs in _kinds_of_env(each)]
         self._reads_the_state = not callable(self._policies[0][0])
+        self._usual, chosen = self._observation.choosing(self._observation.usual_name), self._observation.chosen
+        self._usual_places = [chosen.index(k) for k in self._usual.chosen if k in chosen]
+        self._peeks = not self._usual_places
 
     def __call__(self, observation: Any) -> Any:
         parts, shape = self._observation.taken_apart(observation), self._observation.parts[0].shape
@@ -71,8 +84,19 @@ class Expert:
         single = parts[0].shape == shape
         if not single and parts[0].shape[1:] != shape:
             raise ValueError(f"the expert takes observations of shape {shape}, got {parts[0].shape}")
-        actions = self._act([part[None] for part in parts] if single else parts)
+        parts = [part[None] for part in parts] if single else parts
+        actions = self._act(self._look_at_the_env(parts) if self._peeks else [parts[k] for k in self._usual_places])
         return actions if not single else actions[0] if actions.ndim > 1 else int(actions[0])
+
+    def _look_at_the_env(self, given: list[Any]) -> list[Any]:
+        """The usual observation of the moment that `given` shows."""
+        if not all(map(np.array_equal, given, _observed_now(self._env, self._observation))):
+            raise ValueError(
+                f"this expert needs the {self._usual.names!r} observation, which it reads from the env that it was "
+                "made for, and that env shows something else now; call expert() on the env that you step, or add "
+                f"{self._usual.names!r} to its observation"
+            )
+        return _observed_now(self._env, self._usual)
 
     def _act(self, parts: list[Any]) -> Any:
         if len(self._policies) == 1:
@@ -83,7 +107,7 @@ class Expert:
         return np.concatenate([self._ask(policy, envs, parts) for policy, envs in self._policies])[order.argsort()]
 
     def _ask(self, policy: Any, envs: Any, parts: list[Any]) -> Any:
-        observations = self._observation.arranged([part[envs] for part in parts])
+        observations = self._usual.arranged([part[envs] for part in parts])
         if not self._reads_the_state:
             return np.asarray(policy(observations))
         states = attribute_of_each(self._env, "state")
@@ -92,5 +116,5 @@ class Expert:
 
     def playing(self, env: AnyEnv) -> Expert:
         """The same expert, but one that reads the state now reads that of `env`."""
-        others = settings_of(env) if self._reads_the_state and env is not self._env else ()
+        others = settings_of(env) if (self._reads_the_state or self._peeks) and env is not self._env else ()
         return Expert(env) if others and type(others[0].world) is type(self._world) else self

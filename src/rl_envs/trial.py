@@ -20,7 +20,7 @@ _WORTH_A_WARNING, _HOPELESS = 0.02, 0.5  # Shares of the flights that are lost.
 def tried(world: World, dt: float, new_expert: Callable[[], Policy]) -> Policy:
     if not COMPILING:  # The flights would take minutes, and stop at the user's breakpoints.
         return new_expert()
-    twin = world.changed({})
+    twin = Settings(world, {}, {}, 1).as_usually_observed().world.changed({})
     vars(twin)["physics"] = lambda: None  # The compiled integrator flies as PyBullet does, and far faster.
     batch, policy = VectorEnv(Settings(twin, {}, {}, _FLIGHTS), _FLIGHTS, num_threads=1), new_expert()
     observations, lost = batch.reset(seed=0)[0], np.zeros(_FLIGHTS, bool)

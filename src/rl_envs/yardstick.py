@@ -97,6 +97,7 @@ def _expert_mean(each: tuple[Settings, ...], episodes: int, seed: int, limit: in
     from rl_envs.engine.env import Env  # Here, so that importing rl_envs stays light.
     from rl_envs.engine.vector import VectorEnv as Batch
 
+    each = tuple(settings.as_usually_observed() for settings in each)  # The expert has no use for pictures.
     settings = each[0]
     size = sum(math.prod(part.shape) for part in settings.structure[1].parts)
     differ = any(not spread.is_drawn for spread in settings.spreads.values())

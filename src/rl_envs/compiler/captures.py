@@ -51,6 +51,7 @@ def digest(function: Any) -> str:
     walk = _Walk()
     result = walk.digest(function)
     if isinstance(function, FunctionType):
+        vars(walk).pop("_templates", None)  # It is large, and only a walk in progress needs it.
         _digests[function] = result, walk
     return result
 

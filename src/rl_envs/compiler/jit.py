@@ -28,7 +28,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 COMPILING = not numba.config.DISABLE_JIT
 
 # These modules reach compiled code through Numba's registries, where `captures` cannot follow them.
-_IN_REGISTRIES = ("captures", "errors", "guards", "instructions", "intrinsics", "jit", "layout", "records", "rows")
+_IN_REGISTRIES = "captures errors guards instructions intrinsics jit layout packs records rows".split()  # noqa: SIM905
 _COMPILER_SOURCE = hashlib.sha256(
     b"".join(
         resources.files("rl_envs").joinpath(path).read_bytes()

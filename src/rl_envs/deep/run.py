@@ -59,7 +59,7 @@ class Run(Generic[S]):
             raise TypeError(f"start must be a result or its policy, as rl_envs.deep.load gives; got {start!r}")
         design = self._start.network.design if self._start else {}
         design = {name: value for name, value in design.items() if name in kind.declared()}
-        self.settings = kind(**tuned.settings_for(self._id, self._algorithm) | design | given)
+        self.settings = kind(**tuned.settings_for(self._id, self._algorithm, self._options) | design | given)
         self._points: list[tuple[int, float, float]] = []
 
     def __enter__(self) -> Self:

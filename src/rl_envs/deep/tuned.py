@@ -6,12 +6,14 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from rl_envs.catalog import CATALOG
+from rl_envs.spec.observations import PICTURES
 
 
 class Recipe(NamedTuple):
     gamma: float
     learners: Mapping[str, Mapping[str, Any]]  # Settings by algorithm. `rl-envs train` uses the first.
     practice: Mapping[str, Any] = {}  # Options for the world, in training only.
+    from_pictures: Mapping[str, Mapping[str, Any]] = {}  # As `learners`. They are laid over the others.
 
 
 _GRID = dict(steps=120_000, envs=128, minibatch=256, learning_rate=5e-3, target_every=20, epsilon=0.2)
@@ -23,8 +25,15 @@ _BALANCING = dict(envs=64, gae_lambda=0.97, width=32, critic_width=32)
 _FLYING = dict(gae_lambda=0.95, sigma=0.55, last_sigma=0.1, critic_width=32)
 _CAREFUL = dict(minibatch=1024, epochs=3, clip=0.15)
 
+# In any world, convolutions need smaller steps, and pictures fill the memory.
+_FROM_PICTURES: dict[str, dict[str, Any]] = {
+    "dqn": dict(minibatch=64, replays=2, memory=20_000, learning_rate=2e-3),
+    "ppo": dict(envs=64, rollout=2048, minibatch=256, epochs=2, learning_rate=1e-3),
+    "a2c": dict(learning_rate=1e-3),
+}
+
 RECIPES = {
-    "Cliff": Recipe(0.99, {"dqn": _LARGE_GRID}),
+    "Cliff": Recipe(0.99, {"dqn": _LARGE_GRID}, from_pictures={"dqn": dict(steps=60_000)}),
     "RewardGrid": Recipe(0.9, {"dqn": _SMALL_GRID}),
     # From the maze's own start, random moves find the cheese once in 100,000 episodes.
     "RatMaze": Recipe(
@@ -76,9 +85,13 @@ def usual_algorithm(id: str) -> str:
     return next(iter(recipe.learners)) if recipe else "ppo"
 
 
-def settings_for(id: str | None, algorithm: str) -> dict[str, Any]:
-    recipe = _recipe_for(id)
-    return {"gamma": recipe.gamma, **recipe.learners.get(algorithm, {})} if recipe else {}
+def settings_for(id: str | None, algorithm: str, options: Mapping[str, Any] = {}) -> dict[str, Any]:
+    if not (recipe := _recipe_for(id)):
+        return {}
+    settings = {"gamma": recipe.gamma, **recipe.learners.get(algorithm, {})}
+    if any(name in options.get("observation", ()) for name in PICTURES):
+        return {**settings, **_FROM_PICTURES[algorithm], **recipe.from_pictures.get(algorithm, {})}
+    return settings
 
 
 def practice_for(id: Any, options: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Hashable
-from typing import Any, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 import pygame
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from rl_envs.drawing import palette
 from rl_envs.drawing.canvas import Canvas, painted
 from rl_envs.drawing.window import Frame, Window, surface_of
+from rl_envs.spec.world import FOR_AN_AGENT
 
 W = TypeVar("W")
 Trail = NDArray[np.float64]
@@ -23,13 +24,21 @@ _BACKDROP_BYTES = 64e6
 class View(Generic[W]):
     """Subclasses override `backdrop` and `draw`, and keep to `self.area`, which is below the heading."""
 
+    decided_by: ClassVar[str | None] = None  # A whole number in the state that alone decides the observed pixels.
+
     def __init__(self, world: W, width: int, height: int) -> None:
         self.world, self.width, self.height = world, width, height
-        # A small frame is a pixel observation, where text would be noise.
-        self.heading = max(28, round(0.05 * width)) if width >= 240 and height >= 160 and not self.is_film() else 0
+        self.w: Any = world  # The parameters of the env that is being drawn, which may have drawn its own.
+        self.is_for_an_agent = FOR_AN_AGENT.get()
+        is_bare = self.is_for_an_agent or self.is_film() or width < 240 or height < 160
+        self.heading = 0 if is_bare else max(28, round(0.05 * width))
         self.area = pygame.Rect(0, self.heading, width, height - self.heading)
         self._backdrops: dict[Hashable, Frame] = {}
         self._window: Any = None
+
+    def turn_to(self, w: Any, scenes: Any, env: int) -> None:
+        """The engine calls this before each frame."""
+        self.w = w
 
     def title(self, s: Any) -> str:
         return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", type(self.world).__name__)

@@ -18,6 +18,7 @@ from rl_envs.engine.shell import Shell, seed_bits
 from rl_envs.engine.simulation import EVERYONE, Simulation
 from rl_envs.engine.snapshot import Snapshot
 from rl_envs.engine.starts import DEFAULT_STARTS, read_starts
+from rl_envs.spec.observations import Part
 from rl_envs.spec.world import action_space
 
 
@@ -122,6 +123,9 @@ class Env(Shell, gymnasium.Env[Any, Any]):
 
     def render(self) -> Any:
         return self._picture(0)
+
+    def _as_returned(self, rows: Any, part: Part) -> Any:
+        return rows.item() if part.is_discrete else rows[0, ...]
 
     def close(self) -> None:
         self._release()

@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import contextlib
-import math
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import psutil
@@ -32,9 +30,9 @@ def refuse_if_too_large(settings: Settings, trail_length: int) -> None:
     words = state.size + trail_length * sum(width(state.kinds[name]) for name in world.trail)
     words += 2 * world.record_layout().own_size * bool(settings.all_spreads)
     arrays = array_shapes(state, world.array_sizes()).values()
+    each = sum(np.prod(shape, dtype=float) * np.dtype(dtype).itemsize for shape, dtype in arrays)
     # Two steps' observations, a final one, and the batched spaces' bounds.
-    outputs: list[Any] = [(5 * math.prod(part.shape), part.dtype) for part in settings.structure[1].parts]
-    each = sum(np.prod(shape, dtype=float) * np.dtype(dtype).itemsize for shape, dtype in (*arrays, *outputs))
+    each += 5 * settings.structure[1].bytes_each
     each += 8 * words + 18 * len(world.actions())
     require_memory(settings.count * float(each), f"a batch of {settings.count:,} envs")
 

@@ -5,6 +5,7 @@ One compiled function serves single envs and batches alike.
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -26,31 +27,38 @@ from rl_envs.spec.world import Phases, Rule, When, World
 # The stages, in their order. A job is a sum of them, so that outside physics can run between BEGIN and FINISH.
 CHECK, DRAW, BEGIN, FORCES, ADVANCE, FINISH, RESET, REPORT = (1 << bit for bit in range(8))
 STEP = BEGIN | FORCES | ADVANCE | FINISH | REPORT
+PAUSE = REPORT << 1  # Stops after the final reports, so that pictures can be taken before any episode is replaced.
 
 
 class Kernel(NamedTuple):
     layout: Layout  # Of the record that these functions take.
     # (record, job, first env, end) -> an env whose action is refused, or −1. All but FORCES start at a block's first.
     run: Callable[[Any, int, int, int], int]
-    connect: Callable[..., None]
     choose: Callable[..., None]
 
 
-_functions: dict[Any, tuple[Rule, Rule]] = {}
+_drivers: dict[Any, Rule] = {}
 
 
 def build_kernel(world: World, parts: list[Part]) -> Kernel:
     layout = record_layout(state_layout(world.rules().state), world.record_layout(), parts, world.continuous_actions())
     key = (type(world), world.rules(), layout, len(world.actions()) * world.continuous_actions())
-    if key not in _functions:
-        _functions[key] = _driver(world, parts), connector(layout.kinds["now"])
-    (run, connect), kinds = _functions[key], layout.kinds
+    if key not in _drivers:
+        _drivers[key] = _driver(world, parts)
+    kinds = layout.kinds
     return Kernel(
         layout,
-        compile_for(run, layout, int, int, int),
-        compile_for(connect, layout, kinds["actions"], kinds["rewards"], *kinds["now"].kinds.values()),
+        compile_for(_drivers[key], layout, int, int, int),
         compile_for(choose, layout, kinds["chosen"], kinds["starts"], kinds["start_lengths"]),
     )
+
+
+@functools.cache
+def build_connector(layout: Layout, parts: tuple[int, ...]) -> Callable[..., None]:
+    """A function of (record, actions, rewards, *those parts, flags, numbers)."""
+    kinds, wanted = layout.kinds, (*map(part_name, parts), "flags", "numbers")
+    outputs = (kinds["now"].kinds[name] for name in wanted)
+    return compile_for(connector(kinds["now"], wanted), layout, kinds["actions"], kinds["rewards"], *outputs)
 
 
 def _driver(world: World, parts: list[Part]) -> Rule:
@@ -135,7 +143,7 @@ def _driver(world: World, parts: list[Part]) -> Rule:
                 continue
             # In same-step mode, the envs that have ended get a final report first. Both reports are one loop's laps,
             # so that `observe` is compiled once.
-            for lap in range(0 if due and b.same_step and job & FINISH else 1, 2):
+            for lap in range(0 if due and b.same_step and job & FINISH else 1, 1 if job & PAUSE else 2):
                 if lap:
                     begin_episodes(b, block, due, job & RESET != 0)
                 unseen = _everyone(end) if lap else due
@@ -198,12 +206,15 @@ def _over_envs(given: Rule | When, state_at: Rule) -> Rule:
 
 
 def _observers(parts: list[Part], state_at: Rule) -> Rule:
-    """A rule for `(b, is_final, block, begin, end)` that writes those envs' observations."""
+    """A rule for `(b, is_final, block, begin, end)` that writes those envs' observations, as far as wanted."""
     loops, first_draw = {}, 0
     for k, part in enumerate(parts):
         loops[part_name(k)] = _observe_envs(part, state_at, first_draw)
         first_draw += 2 * math.prod(part.shape)
-    statements = [f"{p}(b, b.final.{p} if is_final else b.now.{p}, b.limits.{p}, block, begin, end)" for p in loops]
+    statements = [
+        f"if len(b.now.{p}): {p}(b, b.final.{p} if is_final else b.now.{p}, b.limits.{p}, block, begin, end)"
+        for p in loops
+    ]
     return spliced(generated("b, is_final, block, begin, end", statements, **loops))
 
 

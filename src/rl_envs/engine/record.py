@@ -65,14 +65,17 @@ def record_layout(state: Layout, world: Layout, parts: list[Part], is_continuous
     )
 
 
-def connector(report: Layout) -> Rule:
-    """A function of (record, actions, rewards, *report) that points the record at those arrays."""
+def connector(report: Layout, wanted: tuple[str, ...]) -> Rule:
+    """A function of (record, actions, rewards, *wanted) that points the record at those arrays.
+
+    The report's other parts get no rows, so they are not written.
+    """
     statements = [
         "b.actions, b.rewards = actions, rewards",
         f"b.terminated, b.truncated = flags[{TERMINATED}], flags[{TRUNCATED}]",
-        *(f"b.now.{name} = {name}" for name in report.kinds),
+        *(f"b.now.{name} = {name if name in wanted else f'b.now.{name}[:0]'}" for name in report.kinds),
     ]
-    return generated(f"b, actions, rewards, {', '.join(report.kinds)}", statements)
+    return generated(f"b, actions, rewards, {', '.join(wanted)}", statements)
 
 
 def choose(b: Any, chosen: Any, starts: Any, start_lengths: Any) -> None:

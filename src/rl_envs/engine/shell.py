@@ -15,15 +15,17 @@ import numpy as np
 from rl_envs.compiler.errors import briefly
 from rl_envs.compiler.layout import Bits
 from rl_envs.engine.adjustable import Adjustable
+from rl_envs.engine.pictures import turned_to
 from rl_envs.engine.snapshot import Snapshot
 from rl_envs.maths.chance import scramble
-from rl_envs.spec.checks import Number
+from rl_envs.spec.checks import PIXELS
 from rl_envs.spec.model import Model, Table
+from rl_envs.spec.observations import Part
+from rl_envs.spec.scene import BACKGROUND
 from rl_envs.spec.settings import Settings
 from rl_envs.spec.tables import read_table
 from rl_envs.spec.world import View
 
-PIXELS = Number(16, 8192, whole=True)
 _NO_TRAIL = np.empty((0, 0))
 
 
@@ -84,7 +86,10 @@ class Shell(Adjustable):
     @functools.cached_property
     def model(self) -> Model:
         """`P` as flat arrays, which large worlds can afford."""
-        model = self.world.model()
+        model, observation = self.world.model(), self._simulation.observation
+        if observation.names != observation.usual_name:
+            why = f"its table is for observation={observation.usual_name!r}"
+            raise AttributeError(f"{type(self.world).__name__} has no P: {why}")
         if varying := [".".join(path) for path in self.settings.spreads]:
             raise AttributeError(f"{type(self.world).__name__} has no P: {varying[0]} varies, so no one table is true")
         return model if isinstance(model, Model) else read_table(model)
@@ -111,9 +116,29 @@ class Shell(Adjustable):
             simulation = self._simulation
             simulation.require_start("render()")
             state, trail = simulation.states[env], simulation.trails.of(env) if simulation.trails else _NO_TRAIL
+            if self.render_mode == "ansi":
+                return self.world.text(state)
+            view = turned_to(self._view, env, simulation.tables, simulation.scenes)
             if self.render_mode == "human":
-                return self._view.show(state, trail, self.metadata["render_fps"])
-            return self.world.text(state) if self.render_mode == "ansi" else self._view.frame(state, trail)
+                return view.show(state, trail, self.metadata["render_fps"])
+            return view.frame(state, trail)
+
+    def observe(self, observation: Any = None) -> Any:
+        """The observation as it is now or, given a name or a list of names, another that the world offers."""
+        with self._turn:
+            own = self._simulation.observation
+            chosen = own if observation is None else own.choosing(observation)
+            return chosen.arranged(list(map(self._as_returned, self._simulation.observe(chosen), chosen.parts)))
+
+    def _as_returned(self, rows: Any, part: Part) -> Any:
+        return rows
+
+    @property
+    def segmentation_classes(self) -> tuple[str, ...]:
+        """What each number in a segmentation stands for."""
+        if not (scene := self.world.rules().scene):
+            raise AttributeError(f"{type(self.world).__name__} has no segmentation, because it has no 3-D scene")
+        return BACKGROUND + scene.classes
 
     def overlay(self, *, values: Any = None, policy: Any = None, q: Any = None) -> None:
         """Draws these over a grid from now on: values as colour, a policy as arrows, Q as triangles."""

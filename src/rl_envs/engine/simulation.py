@@ -16,16 +16,19 @@ from numpy.typing import NDArray
 from rl_envs.compiler.jit import COMPILING
 from rl_envs.compiler.layout import BLOCK, Flags, Packed
 from rl_envs.engine import processor, snapshot, trails
-from rl_envs.engine.memory import refuse_if_too_large
+from rl_envs.engine.memory import refuse_if_too_large, require_memory
 from rl_envs.engine.outputs import InfoPlan, limits_of
 from rl_envs.engine.parameters import Tables
-from rl_envs.engine.processor import BEGIN, CHECK, DRAW, FINISH, FORCES, REPORT, RESET, STEP
+from rl_envs.engine.pictures import Photographer
+from rl_envs.engine.processor import BEGIN, CHECK, DRAW, FINISH, FORCES, PAUSE, REPORT, RESET, STEP
 from rl_envs.engine.readings import BatchState
-from rl_envs.engine.record import FIRST_INFO_FLAG
+from rl_envs.engine.record import FIRST_INFO_FLAG, part_name
+from rl_envs.engine.scenes import SceneLister
 from rl_envs.engine.snapshot import Snapshot
 from rl_envs.engine.starts import DEFAULT_STARTS, Starts
 from rl_envs.engine.storage import States
 from rl_envs.engine.threads import Shares
+from rl_envs.spec.observations import Observation
 from rl_envs.spec.settings import Settings
 from rl_envs.spec.state import state_layout
 
@@ -53,26 +56,28 @@ class Simulation:
         self.states = States(state_layout(world.rules().state), count, world.array_sizes())
         self.trails = trails.Trails.following(self.states, world.trail) if drawn and world.trail else None
         self.physics = world.physics()
-        self._shares = Shares(count, threads)
+        self._shares, self._threads = Shares(count, threads), threads
         self._readers: list[weakref.ref[BatchState]] = []
         self._used_words = self.states.words[:, :, :count]
 
         info = self.info = InfoPlan(self.states.layout, tuple(world.info()))
-        self._report_shapes = [((count, *part.shape), np.dtype(part.dtype)) for part in self.observation.parts]
-        self._report_shapes += [((FIRST_INFO_FLAG + len(info.flag_words), count), np.dtype(bool))]
-        self._report_shapes += [((len(info.number_words), count), np.dtype(float))]
-        *parts, (flags, _), (numbers, _) = self._report_shapes
+        flags, numbers = (FIRST_INFO_FLAG + len(info.flag_words), count), (len(info.number_words), count)
+        parts = [((count, *part.shape), np.dtype(part.dtype)) for part in self.observation.parts]
         self._outputs, self._no_numbers = (*parts[0], parts[1:], flags, numbers), np.empty((0, count))
         self._no_actions = np.zeros(0, float if world.continuous_actions() else np.int64)
-        nothing = [np.empty([0] * len(shape), dtype) for shape, dtype in self._report_shapes]
-        self.final: Report = [np.zeros(*shape) for shape in self._report_shapes] if same_step else nothing
+        self.final: Report = [np.zeros(*shape) for shape in (*parts, (flags, bool), (numbers, float)) if same_step]
         self._ports: tuple[Any, ...] = ()
         self._choice = EVERYONE, DEFAULT_STARTS
 
-        self._layout, self.run, self._connect, self._choose = processor.build_kernel(world, self.observation.parts)
+        self._layout, self.run, self._choose = processor.build_kernel(world, self.observation.written)
+        self._connect = self._connector(self.observation)
+        self._is_pictured = any(part.is_picture for part in self.observation.parts)
+        self._pause = PAUSE * (same_step and self._is_pictured)
         self._words = np.zeros(self._layout.size, np.int64)
         self.record: Any = self._words.ctypes.data if COMPILING else SimpleNamespace()
-        names = self._layout.kinds["now"].kinds
+        kinds = self._layout.kinds["now"].kinds
+        nothing = {name: np.empty([0] * kind.ndim, kind.dtype) for name, kind in kinds.items()}
+        final = zip((*map(part_name, self.observation.chosen), "flags", "numbers"), self.final, strict=False)
         self._fields = SimpleNamespace(
             states=self.states,
             words=self.states.words,
@@ -91,17 +96,27 @@ class Simulation:
             rewards=np.zeros(0),
             terminated=EVERYONE,
             truncated=EVERYONE,
-            now=SimpleNamespace(**dict(zip(names, nothing, strict=True))),
-            final=SimpleNamespace(**dict(zip(names, self.final, strict=True))),
+            now=SimpleNamespace(**nothing),
+            final=SimpleNamespace(**nothing | dict(final)),
         )
         self._use(settings, np.zeros(0, np.uint64))
+
+    def _connector(self, observation: Observation) -> Callable[..., None]:
+        """A function of (record, actions, rewards, *report), which passes over the report's pictures."""
+        written = [k for k, part in enumerate(observation.parts) if not part.is_picture]
+        connect = processor.build_connector(self._layout, tuple(observation.chosen[k] for k in written))
+        if len(written) == len(observation.parts):
+            return connect
+        return lambda b, actions, rewards, *report: connect(
+            b, actions, rewards, *[report[k] for k in written], *report[-2:]
+        )
 
     def _use(self, settings: Settings, lots: NDArray[np.uint64]) -> None:
         """Gives compiled code these options. Episodes keep their `lots`, so what they have drawn stays the same."""
         tables = Tables(settings)
         if len(lots) and len(tables.lots):
             tables.lots[:] = lots
-        limits = [limits_of(part, settings, tables) for part in self.observation.parts]
+        limits = [limits_of(part, settings, tables) for part in self.observation.written]
         fields = SimpleNamespace(
             **vars(self._fields),
             world=settings.world,
@@ -124,6 +139,10 @@ class Simulation:
         self.settings, self.tables = settings, tables
         self._origin: snapshot.Origin | None = None
         self._choose(self.record, self._choice[0], *self._choice[1])
+        vars(self).pop("scenes", None), vars(self).pop("_photographer", None)
+        self._reconnect()
+
+    def _reconnect(self) -> None:
         if self._ports:
             actions, outputs = self._ports
             self._connect(self.record, self._no_actions if actions is None else actions, *outputs)
@@ -151,6 +170,8 @@ class Simulation:
     def settle(self) -> None:
         """Comes before any change to the envs: waits for stray helpers, and lets those who hold the state copy it."""
         self._shares.settle()
+        if "_photographer" in vars(self):
+            self._photographer.settle()
         while self._readers:
             if (reader := self._readers.pop()()) is not None:
                 reader.detach()
@@ -163,7 +184,7 @@ class Simulation:
 
     def connect(self, actions: NDArray[Any] | None = None) -> list[NDArray[Any]]:
         """Points compiled code at these actions, and at new outputs: the rewards, and then a `Report`."""
-        if self._readers or self._shares.job:
+        if self._readers or self._shares.job or self._is_pictured:
             self.settle()
         shape, dtype, other_parts, flags, numbers = self._outputs
         outputs = [
@@ -188,19 +209,19 @@ class Simulation:
         else:
             self.run(self.record, _REPORTED_RESET, 0, self.count)
         self.started = True
-        if self.physics or self.trails:
+        if self.physics or self.trails or self._is_pictured:
             self._follow_up()
 
     def stepper(self) -> Callable[[], int]:
         """`step`, with no Python in between where a step is one call of compiled code."""
-        is_plain = not (self.physics or self._shares.needed or self.trails)
+        is_plain = not (self.physics or self._shares.needed or self.trails or self._is_pictured)
         return functools.partial(self.run, self.record, _CHECKED_STEP, 0, self.count) if is_plain else self.step
 
     def step(self) -> int:
         """Steps every env and returns −1, or changes nothing and returns an env whose action is refused."""
-        run, record, physics = self.run, self.record, self.physics
+        run, record, physics, pause = self.run, self.record, self.physics, self._pause
         if not (physics or self._shares.needed):
-            refused = run(record, _CHECKED_STEP, 0, self.count)
+            refused = run(record, _CHECKED_STEP | pause, 0, self.count)
         elif (refused := run(record, CHECK | BEGIN if physics else CHECK, 0, self.count)) >= 0:
             pass
         elif physics:
@@ -208,10 +229,14 @@ class Simulation:
                 physics.advance(
                     self.states[env], self.tables[env], env, functools.partial(run, record, FORCES, env, env + 1)
                 )
-            run(record, FINISH | REPORT, 0, self.count)
+            run(record, FINISH | REPORT | pause, 0, self.count)
         else:
-            self._shares.step(functools.partial(run, record, STEP), self)
-        if (physics or self.trails) and refused < 0:
+            self._shares.step(functools.partial(run, record, STEP | pause), self)
+        if refused < 0 and pause:
+            ended = self.states.column("ended")
+            self._photographer.take(self.observation, self.final, np.flatnonzero(ended))
+            self.reset(ended, DEFAULT_STARTS)
+        elif refused < 0 and (physics or self.trails or self._is_pictured):
             self._follow_up()
         return refused
 
@@ -225,6 +250,33 @@ class Simulation:
             self.run(self.record, REPORT, 0, self.count)
         if self.trails:
             trails.record(self.trails)
+        if self._is_pictured:
+            self._photographer.take(self.observation, self._ports[1][1:])
+
+    @functools.cached_property
+    def scenes(self) -> SceneLister | None:
+        world = self.settings.world
+        return SceneLister(world, self._layout, self.record) if world.rules().scene else None
+
+    @functools.cached_property
+    def _photographer(self) -> Photographer:
+        return Photographer(self.settings.world, self.states, self.tables, self.scenes, self._threads)
+
+    def observe(self, observation: Observation) -> list[NDArray[Any]]:
+        """Each part of any of the world's observations, for the envs as they are now."""
+        self.require_start("observe()")
+        require_memory(self.count * observation.bytes_each, f"observing {self.count:,} envs")
+        *_, flags, numbers = self._outputs
+        report = [empty((self.count, *part.shape), part.dtype) for part in observation.parts]
+        report += [empty(flags, np.bool_), empty(numbers)]
+        try:
+            self._connector(observation)(self.record, self._no_actions, empty(self.count), *report)
+            self.run(self.record, REPORT, 0, self.count)
+        finally:
+            self._reconnect()
+        if any(part.is_picture for part in observation.parts):
+            self._photographer.take(observation, report)
+        return report[:-2]
 
     def require_start(self, doing: str) -> None:
         if not self.started:
@@ -272,3 +324,6 @@ class Simulation:
     def close(self) -> None:
         if self.physics:
             self.physics.close()
+        if "_photographer" in vars(self):
+            self.settle()
+            del self._photographer

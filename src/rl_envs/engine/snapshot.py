@@ -37,7 +37,8 @@ def origin_of(settings: Settings) -> Origin:
     """The fingerprint is equal only where the state means the same, so that no stored index points outside a table."""
     world = settings.world
     sizes = (state_layout(world.rules().state).description, dict(world.array_sizes()), settings.count)
-    digest = hashlib.sha256(repr((sizes, world.observation_parts().outline())).encode())
+    parts = sorted((part.dtype, part.shape) for part in settings.structure[1].written)
+    digest = hashlib.sha256(repr((sizes, parts)).encode())
     for array in Packed(world, world.record_layout()).arrays:
         digest.update(repr(array.shape).encode() + array.tobytes())
     classes = tuple(f"{cls.__module__}:{cls.__qualname__}" for cls in type(world).__mro__)
@@ -48,7 +49,8 @@ def settings_from(theirs: Origin, ours: Origin, settings: Settings) -> Settings:
     """`settings` with the options of a snapshot from the same world, or from its twin."""
     if theirs.classes[0] not in ours.classes and ours.classes[0] not in theirs.classes:
         raise ValueError(MISFIT)
-    shared = [name for name in theirs.declared if name in ours.declared]
+    viewing = settings.world.viewing_options()  # An env keeps its own way of observing.
+    shared = [name for name in theirs.declared if name in ours.declared and name not in viewing]
     changes = {n: theirs.given[n] for n in shared if n in theirs.given and theirs.given[n] != ours.given.get(n, ...)}
     to_default = tuple(name for name in shared if name in ours.given and name not in theirs.given)
     if changes or to_default:

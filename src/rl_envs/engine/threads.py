@@ -88,17 +88,17 @@ def _cores() -> int:
 class Shares:
     """Unless told how many threads to use, it times the first steps and then decides."""
 
-    def __init__(self, envs: int, threads: int | None) -> None:
-        self._envs = envs
+    def __init__(self, envs: int, threads: int | None, block: int = BLOCK) -> None:
+        self._envs, self._block = envs, block
         self._trials = _TRIAL_STEPS if threads is None else 0
         self._fastest = math.inf
         self.job: _Job | None = None
         self._divide(threads or 1)
 
     def _divide(self, threads: int) -> None:
-        blocks = math.ceil(self._envs / BLOCK)
+        blocks = math.ceil(self._envs / self._block)
         self._helpers = min(threads, blocks) - 1
-        size = min(math.ceil(blocks / threads), _LONGEST_RUN if self._helpers else blocks) * BLOCK
+        size = min(math.ceil(blocks / threads), _LONGEST_RUN if self._helpers else blocks) * self._block
         self._runs = [(first, min(first + size, self._envs)) for first in range(0, self._envs, size)]
         self.threaded = self._helpers > 0
         self.needed = self.threaded or self._trials > 0

@@ -2,10 +2,18 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from rl_envs.compiler.jit import rule
 from rl_envs.maths.rotations import Axes
 from rl_envs.maths.series import sin_cos
 from rl_envs.maths.vec3 import Vec3
+
+
+class Camera(NamedTuple):
+    eye: Vec3
+    axes: Axes  # It looks forward.
+    focal_length: float  # In half-heights of the picture, so 1 sees 90° from top to bottom.
 
 
 @rule

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from rl_envs.compiler.instructions import multiply_add
 from rl_envs.compiler.jit import rule
 from rl_envs.maths.series import sin_cos
-from rl_envs.maths.vec3 import Vec3, dot
+from rl_envs.maths.vec3 import Vec3, cross, dot
 
 
 class Quaternion(NamedTuple):
@@ -26,6 +26,9 @@ class Axes(NamedTuple):
     forward: Vec3
     left: Vec3
     up: Vec3
+
+
+UPRIGHT = Axes(Vec3(1.0, 0.0, 0.0), Vec3(0.0, 1.0, 0.0), Vec3(0.0, 0.0, 1.0))
 
 
 @rule
@@ -90,3 +93,12 @@ def transposed(axes: Axes) -> Axes:
     """The rows of the rotation matrix, which are the axes of the opposite rotation."""
     a, b, c = axes
     return Axes(Vec3(a.x, b.x, c.x), Vec3(a.y, b.y, c.y), Vec3(a.z, b.z, c.z))
+
+
+@rule
+def inverse_rows(axes: Axes) -> Axes:
+    """What `to_local` needs in order to undo `to_world`, where the axes may have any lengths and angles."""
+    a, b, c = axes
+    volume = dot(a, cross(b, c))
+    scale = 1 / volume if volume else math.nan
+    return Axes(scale * cross(b, c), scale * cross(c, a), scale * cross(a, b))

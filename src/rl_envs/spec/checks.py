@@ -63,6 +63,7 @@ NOT_NEGATIVE = Number(0, 1e6)
 PROBABILITY = Number(0, 1)
 WHOLE = Number(whole=True)
 COUNT = Number(1, 2**62, whole=True)
+PIXELS = Number(16, 8192, whole=True)  # On a side of a picture.
 
 
 @dataclasses.dataclass(frozen=True)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import dataclasses
 import functools
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +14,10 @@ from numpy.typing import NDArray
 
 from rl_envs.compiler.errors import RuleError, place_of
 from rl_envs.compiler.jit import rule
+from rl_envs.spec.checks import OneOf
+from rl_envs.spec.scene import BACKGROUND, Scene
+
+PICTURES = ("pixels", "depth", "segmentation")
 
 
 class Column(NamedTuple):
@@ -33,13 +38,17 @@ class Part:
     shape: tuple[int, ...]
     low: NDArray[np.float64]  # Flat. One number stands for all.
     high: NDArray[np.float64]
-    write: Callable[..., Any]
+    write: Any  # A rule or, for a picture, its name.
     columns: Sequence[Column] = ()
     given: spaces.Space[Any] | None = None  # The world's own space, if it did not give columns.
 
     @property
     def is_discrete(self) -> bool:
         return isinstance(self.given, spaces.Discrete)
+
+    @property
+    def is_picture(self) -> bool:
+        return isinstance(self.write, str)
 
     @property
     def is_filled(self) -> bool:
@@ -49,21 +58,34 @@ class Part:
     def space(self) -> spaces.Space[Any]:
         if self.given is not None and not isinstance(self.given, spaces.Box):
             return self.given
-        low, high = (np.resize(bound, self.shape).astype(self.dtype) for bound in (self.low, self.high))
+        low, high = (
+            np.broadcast_to(bound, math.prod(self.shape)).reshape(self.shape).astype(self.dtype)
+            for bound in (self.low, self.high)
+        )
         return spaces.Box(low, high, dtype=self.dtype)  # type: ignore[call-overload]
 
     def widened(self, other: Part) -> Part:
         return dataclasses.replace(self, low=np.minimum(self.low, other.low), high=np.maximum(self.high, other.high))
 
 
+class Described(NamedTuple):
+    """An observation that rules write."""
+
+    form: Any  # A list of columns, a space, or a dict or tuple of those.
+    write: Any  # A rule, or a dict or tuple of rules that mirrors `form`.
+
+
 @dataclasses.dataclass(frozen=True, eq=False)
 class Observation:
-    parts: list[Part]
-    pattern: Any  # The dicts and tuples of the whole, with each part's number in its place.
+    """All that a world can be observed by, and the user's choice among it."""
+
+    offered: list[Part]  # The pictures come last.
+    patterns: Mapping[str, Any]  # By name: its dicts and tuples, with a place in `offered` for each part.
+    names: str | tuple[str, ...]
 
     @classmethod
-    def of(cls, described: Any, writers: Any, describer: Any) -> Observation:
-        """`described` is a list of columns, a space, or a dict or tuple of those, and `writers` mirrors it."""
+    def of(cls, named: Mapping[str, Described], pictures: Mapping[str, Part], describer: Any) -> Observation:
+        """The first name is chosen."""
         parts: list[Part] = []
 
         def number_parts(inner: Any, write: Any) -> Any:
@@ -82,39 +104,110 @@ class Observation:
             parts.append(_part(inner, write, describer))
             return len(parts) - 1
 
-        return cls(parts, number_parts(described, writers))
+        patterns = {name: number_parts(*described) for name, described in named.items()}
+        patterns |= {name: len(parts) + k for k, name in enumerate(pictures)}
+        return cls([*parts, *pictures.values()], patterns, next(iter(named)))
+
+    def choosing(self, names: Any) -> Observation:
+        names, known = read_names("observation", names), OneOf(tuple(self.patterns))
+        for name in [names] if isinstance(names, str) else names:
+            known("observation", name)
+        return dataclasses.replace(self, names=names)
+
+    @property
+    def usual_name(self) -> str:
+        """Of the observation that the world's expert and its P are in terms of."""
+        return next(iter(self.patterns))
+
+    @functools.cached_property
+    def _whole(self) -> Any:
+        if isinstance(self.names, str):
+            return self.patterns[self.names]
+        return {name: self.patterns[name] for name in sorted(self.names)}
+
+    @functools.cached_property
+    def chosen(self) -> list[int]:
+        """The place in `offered` of each of `parts`."""
+        return list(_leaves(self._whole, self._whole))
+
+    @functools.cached_property
+    def parts(self) -> list[Part]:
+        return [self.offered[k] for k in self.chosen]
+
+    @functools.cached_property
+    def written(self) -> list[Part]:
+        """All the parts that rules write, chosen or not, so that one piece of machine code serves every choice."""
+        return [part for part in self.offered if not part.is_picture]
+
+    @functools.cached_property
+    def pattern(self) -> Any:
+        """The dicts and tuples of the whole, with a place in `parts` for each part."""
+        return _filled_in(self._whole, {k: place for place, k in enumerate(self.chosen)}, dict, tuple)
 
     def arranged(self, items: Sequence[Any], as_dict: Any = dict, as_tuple: Any = tuple) -> Any:
         """The whole, from an item for each part."""
-
-        def arrange(inner: Any) -> Any:
-            if isinstance(inner, dict):
-                return as_dict({name: arrange(part) for name, part in inner.items()})
-            return as_tuple(map(arrange, inner)) if isinstance(inner, tuple) else items[inner]
-
-        return arrange(self.pattern)
+        return _filled_in(self.pattern, items, as_dict, as_tuple)
 
     def taken_apart(self, whole: Any) -> list[Any]:
         """The inverse of `arranged`."""
-
-        def items(inner: Any, value: Any) -> Iterator[Any]:
-            if isinstance(inner, int):
-                yield value
-            else:
-                for key in inner if isinstance(inner, dict) else range(len(inner)):
-                    yield from items(inner[key], value[key])
-
-        return list(items(self.pattern, whole))
+        return list(_leaves(self.pattern, whole))
 
     def space(self) -> spaces.Space[Any]:
         return self.arranged([part.space() for part in self.parts], spaces.Dict, spaces.Tuple)
 
     def outline(self) -> Any:
         """All but the bounds."""
-        return self.pattern, [(part.dtype, part.shape) for part in self.parts]
+        return self.names, self.patterns, [(part.dtype, part.shape) for part in self.offered]
+
+    @property
+    def bytes_each(self) -> int:
+        return sum(math.prod(part.shape) * np.dtype(part.dtype).itemsize for part in self.parts)
 
     def bounds(self) -> list[bytes]:
         return [part.low.tobytes() + part.high.tobytes() for part in self.parts]
+
+    def widened(self, other: Observation) -> Observation:
+        parts = [part.widened(wider) for part, wider in zip(self.offered, other.offered, strict=True)]
+        return dataclasses.replace(self, offered=parts)
+
+
+def read_names(option: str, value: Any) -> str | tuple[str, ...]:
+    if isinstance(value, str):
+        return value
+    if not (isinstance(value, list | tuple) and value and all(isinstance(name, str) for name in value)):
+        raise ValueError(f"{option} must be a name, or a list of names for a Dict; got {value!r}")
+    if len(set(value)) < len(value):
+        raise ValueError(f"{option} has a name twice: {value!r}")
+    return tuple(value)
+
+
+def picture_parts(resolution: tuple[int, int], scene: Scene | None) -> dict[str, Part]:
+    """A flat world has only its view's pixels."""
+    pictures = {"pixels": ("uint8", (*resolution, 3), 255.0)}
+    if scene:
+        pictures["depth"] = "float32", resolution, scene.far
+        pictures["segmentation"] = "uint8", resolution, len(BACKGROUND + scene.classes) - 1
+    return {
+        name: Part(dtype, shape, np.zeros(1), np.full(1, float(high)), name)
+        for name, (dtype, shape, high) in pictures.items()
+    }
+
+
+def _leaves(pattern: Any, value: Any) -> Iterator[Any]:
+    """What `value` has in the place of each of the pattern's numbers."""
+    if isinstance(pattern, int):
+        yield value
+    else:
+        for key in pattern if isinstance(pattern, dict) else range(len(pattern)):
+            yield from _leaves(pattern[key], value[key])
+
+
+def _filled_in(pattern: Any, items: Any, as_dict: Any, as_tuple: Any) -> Any:
+    if isinstance(pattern, int):
+        return items[pattern]
+    if isinstance(pattern, dict):
+        return as_dict({name: _filled_in(inner, items, as_dict, as_tuple) for name, inner in pattern.items()})
+    return as_tuple(_filled_in(inner, items, as_dict, as_tuple) for inner in pattern)
 
 
 def _part(described: Any, write: Any, describer: Any) -> Part:

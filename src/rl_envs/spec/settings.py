@@ -57,6 +57,12 @@ class Settings:
         given = {name: value for name, value in self.given.items() if name not in middles} | as_plain_data(options)
         return Settings(self.world.changed(middles), given, kept | spreads, self.count).checked()
 
+    def as_usually_observed(self) -> Settings:
+        observation = self.structure[1]
+        if observation.names == observation.usual_name:
+            return self
+        return self.changed({}, tuple(self.world.viewing_options()))
+
     def __reduce__(self) -> tuple[Any, ...]:
         return Settings, (self.world, self.given, self.spreads, self.count)  # The rest holds rules, and is made again.
 
@@ -108,14 +114,15 @@ class Settings:
         structure, observation = self.world.structure(), self.world.observation_parts()
         for corner in self._corners() if self.spreads else ():
             other = corner.observation_parts()
-            noises = [[column.noise for part in each.parts for column in part.columns] for each in (observation, other)]
+            noises = [
+                [column.noise for part in each.written for column in part.columns] for each in (observation, other)
+            ]
             if (corner.structure(), other.outline(), noises[0]) != (structure, observation.outline(), noises[1]):
                 names = ", ".join(".".join(path) for path in self.spreads)
                 raise ValueError(
                     f"{names} cannot vary like this: it would change a space, its noise or the state's shape"
                 )
-            parts = [part.widened(wider) for part, wider in zip(observation.parts, other.parts, strict=True)]
-            observation = Observation(parts, observation.pattern)
+            observation = observation.widened(other)
         return structure, observation
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextvars
 import dataclasses
 import inspect
 from collections.abc import Callable, Mapping, Sequence
@@ -14,8 +15,10 @@ from numpy.typing import NDArray
 from rl_envs.compiler.captures import digest
 from rl_envs.compiler.errors import RuleError, nearest, place_of
 from rl_envs.compiler.layout import Array, scalars_of
-from rl_envs.spec.observations import Column, Observation
-from rl_envs.spec.options import Options, per_class
+from rl_envs.spec.checks import PIXELS, Several
+from rl_envs.spec.observations import Column, Described, Observation, picture_parts, read_names
+from rl_envs.spec.options import Options, option, per_class
+from rl_envs.spec.scene import BACKGROUND, MOST_CLASSES, Scene, Stage
 from rl_envs.spec.state import Episode, state_layout
 
 Rule = Callable[..., Any]
@@ -55,6 +58,7 @@ class Rules:
     forces: Phases = ()
     advance: Phases = ()
     judge: Phases = ()
+    scene: Scene | None = None  # What a camera in the world sees.
 
 
 class Physics:
@@ -84,6 +88,10 @@ class Physics:
         """It may be used again afterwards."""
 
 
+FOR_AN_AGENT = contextvars.ContextVar("for_an_agent", default=False)
+"""True while the engine makes the view whose frames are observations, and so must have no heading."""
+
+
 class View(Protocol):
     @property
     def closed_by_user(self) -> bool: ...
@@ -101,6 +109,14 @@ class StatePolicy(NamedTuple):
     act: Callable[[NDArray[Any], Sequence[Any]], NDArray[Any]]
 
 
+def observation_option(default: str) -> Any:
+    return option(default, "a name, or a list of names for a `Dict`", read_names)
+
+
+USUAL_RESOLUTION = (64, 64)
+_RESOLUTION = Several(2, PIXELS)
+
+
 class World(Options):
     """A task: its options, as fields, and the rules, spaces, view and expert that follow from them."""
 
@@ -109,6 +125,9 @@ class World(Options):
     trail: ClassVar[tuple[str, ...]] = ()  # State fields whose recent history the view draws.
     keyboard_options: ClassVar[Mapping[str, Any]] = {}  # What `rl-envs play` sets, to suit a person.
     other_names: ClassVar[Mapping[str, str]] = {}  # Another library's names for options, to point its users to ours.
+
+    observation: Any = observation_option("state")
+    resolution: tuple[int, int] = option(USUAL_RESOLUTION, "(height, width) of an observed picture", _RESOLUTION)
 
     def rules(self) -> Rules:
         raise RuleError(place_of(type(self)), "a world needs a method rules(self) that returns its Rules")
@@ -119,12 +138,33 @@ class World(Options):
 
     def observation_space(self) -> spaces.Space[Any]:
         """Override this, in place of `columns`, for a space of your own."""
-        return self.observation_parts().space()
+        return Observation.of(self.named_observations(), {}, self.columns).space()
+
+    def _describer(self) -> Any:
+        return self.columns if type(self).observation_space is World.observation_space else self.observation_space
+
+    def named_observations(self) -> Mapping[str, Described]:
+        """Each observation that rules write. The first is the usual one, which the expert is given."""
+        return {"state": Described(self._describer()(), self.rules().observe)}
+
+    @classmethod
+    def viewing_options(cls) -> list[str]:
+        """The options that say only how it is observed. A user's world may have taken their names for its own."""
+        checks = {"observation": read_names, "resolution": _RESOLUTION}
+        return [name for name, check in checks.items() if cls.declared()[name].metadata.get("check") is check]
 
     def observation_parts(self) -> Observation:
-        has_a_space = type(self).observation_space is not World.observation_space
-        describer = self.observation_space if has_a_space else self.columns
-        return Observation.of(describer(), self.rules().observe, describer)
+        viewing = self.viewing_options()
+        resolution = self.resolution if "resolution" in viewing else USUAL_RESOLUTION
+        pictures = picture_parts(resolution, self.rules().scene) if self.has_view else {}
+        observation = Observation.of(self.named_observations(), pictures, self._describer())
+        observation = observation.choosing(self.observation) if "observation" in viewing else observation
+        if resolution != USUAL_RESOLUTION and not any(part.is_picture for part in observation.parts):
+            raise ValueError('resolution is for observation="pixels"; width= and height= size what render() gives')
+        return observation
+
+    def fixtures(self, stage: Stage) -> None:
+        """Adds the solids that never move to the scene. It runs once, as plain Python."""
 
     def actions(self) -> tuple[str, ...]:
         """A name for each discrete action, or for each axis if `continuous_actions`."""
@@ -187,10 +227,15 @@ class World(Options):
 
     @property
     def has_view(self) -> bool:
-        return type(self).view is not World.view
+        return type(self).view is not World.view or self.rules().scene is not None
 
     def view(self, width: int, height: int) -> View:
-        raise NotImplementedError(f"{type(self).__name__} has no view")
+        """A world with a scene is shown through the scene's camera, unless it has a view of its own."""
+        if not self.has_view:
+            raise NotImplementedError(f"{type(self).__name__} has no view")
+        from rl_envs.drawing.solid.view import SceneView  # It imports pygame.
+
+        return SceneView(self, width, height)
 
     def text(self, s: Any) -> str:
         """The "ansi" picture."""
@@ -259,6 +304,11 @@ def _check_class(cls: type[World], rules: Rules) -> None:
         raise RuleError(place_of(cls.rules, "return"), "Rules must be given the state first: a subclass of Episode")
     phases = [getattr(phase, "phase", phase) for phase in (*rules.prepare, *rules.forces, *rules.advance, *rules.judge)]
     roles: list[Any] = [(rules.reset, "s, w, start"), (rules.act, "s, w, action"), *((p, "s, w") for p in phases)]
+    if scene := rules.scene:
+        roles += [(scene.camera, "s, w"), (scene.things, "s, w, stage")]
+        if not isinstance(scene.classes, tuple) or len(BACKGROUND + scene.classes) > MOST_CLASSES:
+            most = MOST_CLASSES - len(BACKGROUND)
+            raise RuleError(place_of(cls.rules, "return"), f"a Scene's classes are a tuple of at most {most} names")
     for function, arguments in roles:
         try:
             inspect.signature(function).bind(*arguments.split())

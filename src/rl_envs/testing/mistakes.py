@@ -42,7 +42,7 @@ def _place(part: Part) -> str:
 def check_observations_fit_their_space(id: str, **options: Any) -> None:
     seen: dict[Part, list[Any]] = {}
     for env in _moments(id, **options):
-        for part in env.settings.structure[1].parts:
+        for part in env.settings.structure[1].written:
             before = env.get_state()
             seen.setdefault(part, []).append(_unclipped(env, part))
             assert env.get_state() == before, located(place_of(part.write), "observing must not change the state")

@@ -1,1 +1,1 @@
-"""3-D scenes, described once as meshes and poses, and drawn by pygame or by PyBullet."""
+"""3-D pictures: the compiled renderer, views of a scene, and the same scene drawn by PyBullet."""

@@ -1,103 +1,108 @@
-"""Draws a scene with PyBullet's software renderer."""
+"""A scene's solids as PyBullet bodies, and the picture that its software renderer takes of them."""
 
 from __future__ import annotations
 
 import collections
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-import pygame
+from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
 
 from rl_envs.bullet import Client
-from rl_envs.drawing.solid.painter import draw_lines
-from rl_envs.drawing.solid.scene import (
-    AMBIENT,
-    DIFFUSE,
-    NEAR,
-    SKY,
-    SUN,
-    Camera,
-    Mesh,
-    Scene,
-    Solid,
-    normal_of,
-)
-from rl_envs.drawing.window import Frame, surface_of
+from rl_envs.compiler.layout import FloatRows
+from rl_envs.drawing.solid.light import AMBIENT, DIFFUSE, SUN
+from rl_envs.maths.camera import Camera
 from rl_envs.maths.vec3 import ZERO, Vec3
+from rl_envs.spec.scene import BALL, BOX, CONE, CYLINDER, fields_of
 
-_FAR = 2000.0
+_FAR = 1e4  # m
 _OFFSTAGE = (0, 0, -1e5)
+_GRAIN = 0.004  # Sizes are rounded to this share. PyBullet never frees a shape, so there must not be endless kinds.
+_SIDES = 48
+_ARC = np.linspace(0, math.pi, _SIDES // 2 + 1)
+_LID = [(0, -1, 0, -1), (1, -1, 0, -1)]
+# A round shape's outline from bottom to top: the radius and the height of each point, and of the normal there.
+_OUTLINES = {
+    BALL: np.column_stack([np.sin(_ARC), -np.cos(_ARC)] * 2),
+    CYLINDER: np.array([*_LID, (1, -1, 1, 0), (1, 1, 1, 0), (1, 1, 0, 1), (0, 1, 0, 1)]),
+    CONE: np.array([*_LID, (1, -1, 1, 0.5), (0, 1, 1, 0.5)]),
+}
+
 Prop = tuple[str, Any, Any]
 """A URDF file's path, position and attitude."""
 
 
+class Photograph(NamedTuple):
+    pixels: NDArray[np.uint8]
+    depth: NDArray[np.float64]  # m. It is infinite where there is no body.
+    bodies: NDArray[np.int64]
+
+
+def _round_mesh(shape: int, sizes: NDArray[np.float64]) -> dict[str, Any]:
+    outline, angles = _OUTLINES[shape], np.linspace(0, math.tau, _SIDES + 1)
+    points, normals = (
+        np.stack(np.broadcast_arrays(out * np.cos(angles), out * np.sin(angles), up), -1).reshape(-1, 3)
+        for out, up in outline.T.reshape(2, 2, -1, 1)
+    )
+    normals = normals / sizes
+    firsts = np.arange(len(points)).reshape(len(outline), -1)[:-1, :-1].reshape(-1, 1)
+    return {
+        "vertices": (points * sizes).tolist(),
+        "normals": (normals / np.linalg.norm(normals, axis=1, keepdims=True)).tolist(),
+        "indices": (firsts + np.array([0, 1, _SIDES + 2, 0, _SIDES + 2, _SIDES + 1])).ravel().tolist(),
+    }
+
+
 class BulletStage:
-    """Bodies are placed around a nearby origin, because PyBullet draws in single precision."""
+    """Bodies are placed around a nearby origin, because PyBullet draws in single precision. It takes no triangles."""
 
     def __init__(self, client: Client, props: Sequence[Prop]) -> None:
         self.client = client
-        self._copies: dict[Mesh, list[list[int]]] = collections.defaultdict(list)
-        self._ground: list[int] = []
-        self._props = [(self.client.load_urdf(*prop), prop[1]) for prop in props]
-        self._prop_poses = [self.client.getBasePositionAndOrientation(body) for body, _ in self._props]
+        self._copies: dict[tuple[float, ...], list[int]] = collections.defaultdict(list)
+        self._props = [self.client.load_urdf(*prop) for prop in props]
+        self._prop_poses = list(map(self.client.getBasePositionAndOrientation, self._props))
+        self.bodies: list[int] = []  # One for each of the solids that were last arranged.
 
-    def _body(self, solid: Solid) -> int:
-        triangles = [(face[[0, k, k + 1]], normal_of(face)) for face in solid.faces for k in range(1, len(face) - 1)]
-        shape = self.client.createVisualShape(
-            self.client.GEOM_MESH,
-            vertices=np.vstack([corners for corners, _ in triangles]).tolist(),
-            normals=np.repeat([normal for _, normal in triangles], 3, axis=0).tolist(),
-            indices=list(range(3 * len(triangles))),
-            rgbaColor=[*np.divide(solid.colour, 255), 1],
-            specularColor=[0, 0, 0],
-        )
-        return int(self.client.createMultiBody(baseVisualShapeIndex=shape, useMaximalCoordinates=True))
+    def _new_body(self, kind: tuple[float, ...]) -> int:
+        client, shape, sizes = self.client, int(kind[0]), np.exp(_GRAIN * np.array(kind[1:4]))
+        form = {"halfExtents": sizes.tolist()} if shape == BOX else _round_mesh(shape, sizes)
+        look = {"rgbaColor": [*np.divide(kind[4:], 255), 1], "specularColor": [0, 0, 0]}
+        visual = client.createVisualShape(client.GEOM_BOX if shape == BOX else client.GEOM_MESH, **form, **look)
+        return int(client.createMultiBody(baseVisualShapeIndex=visual, useMaximalCoordinates=True))
 
-    def arrange(self, scene: Scene, origin: Vec3) -> None:
-        place, used = self.client.resetBasePositionAndOrientation, collections.Counter[Mesh]()
-        attitudes = Rotation.from_matrix(np.array([thing.rotation for thing in scene.things])).as_quat().tolist()
-        for (mesh, positions, _), attitude in zip(scene.things, attitudes, strict=True):
-            copies = self._copies[mesh]
-            for position in (np.reshape(positions, (-1, 3)) - np.array(origin)).tolist():
-                if used[mesh] == len(copies):
-                    copies.append([self._body(solid) for solid in mesh.solids])
-                    self._ground += copies[-1] if mesh.on_ground else []
-                for body in copies[used[mesh]]:
-                    place(body, position, attitude)
-                used[mesh] += 1
-        for mesh, copies in self._copies.items():
-            for body in (body for copy in copies[used[mesh] :] for body in copy):
-                place(body, _OFFSTAGE, (0, 0, 0, 1))
-        for (body, _), (position, attitude) in zip(self._props, self._prop_poses, strict=True):
+    def arrange(self, solids: FloatRows, origin: Vec3) -> None:
+        place, fields = self.client.resetBasePositionAndOrientation, fields_of(solids)
+        sizes = np.linalg.norm(fields.axes, axis=2)
+        turns = (fields.axes / sizes[:, :, None]).transpose(0, 2, 1)
+        attitudes = Rotation.from_matrix(turns).as_quat().tolist() if len(solids) else []
+        kinds = np.column_stack([fields.shape, np.rint(np.log(sizes) / _GRAIN), fields.colour]).tolist()
+        used, before, self.bodies = collections.Counter[tuple[float, ...]](), self.bodies, []
+        for kind, position, attitude in zip(map(tuple, kinds), fields.centre - origin, attitudes, strict=True):
+            if used[kind] == len(self._copies[kind]):
+                self._copies[kind].append(self._new_body(kind))
+            self.bodies.append(self._copies[kind][used[kind]])
+            used[kind] += 1
+            place(self.bodies[-1], position.tolist(), attitude)
+        for body in set(before).difference(self.bodies):
+            place(body, _OFFSTAGE, (0, 0, 0, 1))
+        for body, (position, attitude) in zip(self._props, self._prop_poses, strict=True):
             place(body, Vec3(*position) - origin, attitude)
 
-    def _photograph(self, camera: Camera, width: int, height: int) -> tuple[Frame, Any]:
-        """The picture from the origin, and the body at each pixel."""
+    def photograph(self, solids: FloatRows, camera: Camera, near: float, height: int, width: int) -> Photograph:
+        self.arrange(solids, camera.eye)
         client, field = self.client, math.degrees(2 * math.atan(1 / camera.focal_length))
         view = client.computeViewMatrix(ZERO, camera.axes.forward, camera.axes.up)
-        lens = client.computeProjectionMatrixFOV(field, width / height, NEAR, _FAR)
-        light = {"lightAmbientCoeff": AMBIENT, "lightDiffuseCoeff": DIFFUSE, "lightSpecularCoeff": 0}
-        image = client.getCameraImage(
-            width, height, view, lens, SUN.tolist(), renderer=client.ER_TINY_RENDERER, **light
-        )
+        lens = list(client.computeProjectionMatrixFOV(field, width / height, near, _FAR))
+        lens[8], lens[9] = 1 / width, 1 / height  # It samples each pixel's corner, and we want the middle.
+        light = {"lightAmbientCoeff": AMBIENT - 0.1, "lightDiffuseCoeff": DIFFUSE + 0.12, "lightSpecularCoeff": 0}
+        image = client.getCameraImage(width, height, view, lens, SUN, renderer=client.ER_TINY_RENDERER, **light)
         # A PyBullet built without NumPy returns flat tuples.
-        return np.asarray(image[2], np.uint8).reshape(height, width, 4)[..., :3].copy(), np.reshape(
-            image[4], (height, width)
-        )
-
-    def draw(self, surface: pygame.Surface, scene: Scene, camera: Camera) -> None:
-        self.arrange(scene, camera.eye)
-        photo, bodies = self._photograph(camera, *surface.get_size())
-        photo[bodies < 0] = SKY
-        # Its software renderer has no lines, so pygame adds them, behind whatever stands above the ground.
-        lined = photo.copy()
-        draw_lines(surface_of(lined), camera, scene.lines)
-        standing = ~np.isin(bodies, [-1, *self._ground])
-        lined[standing] = photo[standing]
-        surface.blit(surface_of(lined), (0, 0))
+        pixels, buffer, bodies = (np.reshape(part, (height, width, -1)) for part in image[2:])
+        depth = np.where(bodies < 0, np.inf, _FAR * near / (_FAR - (_FAR - near) * buffer.astype(float)))
+        return Photograph(pixels[..., :3].astype(np.uint8), depth[..., 0], bodies[..., 0])
 
     def close(self) -> None:
         self.client.close()

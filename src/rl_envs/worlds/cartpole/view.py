@@ -26,7 +26,6 @@ class CartPoleView(View[CartPole]):
         self.metre = 0.4 * width / world.position_limit
         self.cart = round(min(0.14 * width, 0.25 * self.area.height))
         self.ground = self.area.top + 0.78 * self.area.height
-        self.pole = min(2 * world.half_length * self.metre * 1.6, 0.62 * self.area.height)
 
     def title(self, s: State) -> str:
         return "Cart-pole"
@@ -42,22 +41,22 @@ class CartPoleView(View[CartPole]):
                 canvas.text(label, (x, self.ground + 0.08 * self.height), 0.45 * self.heading, colour)
 
     def draw(self, canvas: Canvas, s: State, trail: Trail) -> None:
-        size = self.cart
+        size, pole = self.cart, min(2 * self.w.half_length * self.metre * 1.6, 0.62 * self.area.height)
         x = round(min(max(self.width / 2 + s.position * self.metre, -self.width), 2 * self.width))
         y = self.ground - 0.4 * size
         hinge = (x, y - 0.05 * size)
 
         def along(angle: float) -> tuple[float, float]:
-            return x + self.pole * math.sin(angle), hinge[1] - self.pole * math.cos(angle)
+            return x + pole * math.sin(angle), hinge[1] - pole * math.cos(angle)
 
-        for limit in (-self.world.angle_limit, self.world.angle_limit):
+        for limit in (-self.w.angle_limit, self.w.angle_limit):
             canvas.line(palette.pale(palette.RED, 0.5), hinge, along(limit), 1)
         canvas.stamp(sprite(cart, size), (x, y))
         colour = palette.RED if s.terminated else palette.ORANGE
         canvas.line(colour, hinge, along(s.angle), 0.11 * size)
         canvas.disc(palette.INK, hinge, 0.09 * size)
         canvas.disc(palette.WHITE, hinge, 0.035 * size)
-        if push := s.force / self.world.force:
+        if push := s.force / self.w.force:
             tip = x - math.copysign(0.5 * size, push)
             tail = (tip - 0.7 * size * push, y + 0.08 * size)
             canvas.arrow(palette.GREEN, tail, (tip, tail[1]), 0.08 * size, 0.25 * size)

@@ -30,15 +30,29 @@ def _urdf_text(path: str) -> str:
     return _COMMENT.sub("", Path(path).read_text("utf-8-sig", errors="replace"))
 
 
-def with_open_holes(path: str) -> str:
-    """A URDF file's text, changed so that PyBullet collides with each mesh itself and not with its convex hull."""
+def _with_full_names(path: str) -> str:
+    """A URDF file's text, for a copy that is kept elsewhere."""
 
-    def in_full(match: re.Match[str]) -> str:  # PyBullet looks in these folders, but it will be given a copy elsewhere.
+    def in_full(match: re.Match[str]) -> str:  # These are the folders that PyBullet looks in.
         places = (folder / html.unescape(match[2]) for folder in (*Path(path).parents, Path.cwd()))
         return f'filename="{html.escape(str(next(filter(Path.is_file, places), match[2])))}"'
 
-    text = re.sub(r"""\sconcave\s*=\s*(["']).*?\1""", "", _FILE_NAME.sub(in_full, _urdf_text(path)))
+    return _FILE_NAME.sub(in_full, _urdf_text(path))
+
+
+def with_open_holes(path: str) -> str:
+    """A URDF file's text, changed so that PyBullet collides with each mesh itself and not with its convex hull."""
+    text = re.sub(r"""\sconcave\s*=\s*(["']).*?\1""", "", _with_full_names(path))
     return _COLLISION.sub('<collision concave="yes"', text)
+
+
+def as_it_looks(path: str) -> str:
+    """A URDF file's text, in which a link that has no visual shapes shows its collision shapes, as in PyBullet."""
+
+    def made_visible(link: re.Match[str]) -> str:
+        return link[0] if "<visual" in link[0] else re.sub(r"(</?)collision(?=[\s>])", r"\1visual", link[0])
+
+    return re.sub(r"<link\b.*?</link>", made_visible, _with_full_names(path), flags=re.DOTALL)
 
 
 def _read(name: str, given: Any) -> Obstacle:

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import contextlib
 from typing import Any, ClassVar
 
-from rl_envs.authoring import Physics, option
-from rl_envs.bullet import load_pybullet
+from rl_envs.authoring import Physics, Stage, option
+from rl_envs.bullet import Client, load_pybullet
+from rl_envs.drawing.solid.urdf import add_urdf
 from rl_envs.worlds.drone.bullet_physics import BulletPhysics
-from rl_envs.worlds.drone.obstacles import DOC, Obstacle, read_obstacles
+from rl_envs.worlds.drone.obstacles import DOC, Obstacle, as_it_looks, read_obstacles
+from rl_envs.worlds.drone.scenery import OBSTACLE, add_plain_obstacles
 from rl_envs.worlds.drone.world import Drone
 
 
@@ -21,3 +24,10 @@ class OnBullet(Drone):
 
     def physics(self) -> Physics:
         return BulletPhysics(self.pybullet(), self.obstacles)
+
+    def fixtures(self, stage: Stage) -> None:
+        add_plain_obstacles(stage, self.obstacles)
+        for kind, path, position, attitude in self.obstacles:
+            if kind == "urdf":
+                with contextlib.closing(Client(self.pybullet())) as client:
+                    add_urdf(stage, OBSTACLE, client, path, position, attitude, as_it_looks(path))

@@ -20,6 +20,9 @@ def measured(name: str, unit: str, bound: float, size: int = 3) -> Column:
     return Column(name, unit, -bound, bound, size, noise="sensor_noise")
 
 
+HEIGHT = measured("height above the ground", "m", 1e4, 1)
+
+
 class Drone(Flying, World):
     frame_size: ClassVar[tuple[int, int]] = (640, 480)
     trail: ClassVar[tuple[str, ...]] = ("position", "target_position")

@@ -230,6 +230,13 @@ def observe(s: State, w: Parameters) -> Seen:
     )
 
 
+@rule
+def feel(s: State, w: Parameters) -> tuple[float, Vec3, Vec3, Vec3, float]:
+    """What the drone can know without seeing its subject."""
+    seen = observe(s, w)
+    return s.position.z, seen.velocity, seen.up, seen.spin, seen.tilt
+
+
 RULES = Rules(
     State,
     reset,

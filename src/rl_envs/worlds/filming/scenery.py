@@ -1,75 +1,132 @@
-"""The subject, and the trees and bushes whose parallax shows the camera's motion."""
+"""What the drone films: the subject, and the trees and bushes whose parallax shows the camera's motion."""
 
 from __future__ import annotations
 
 import math
-from typing import Any
 
-import numpy as np
-
-from rl_envs.authoring import Vec3
-from rl_envs.drawing import palette
-from rl_envs.drawing.solid.scene import Mesh, Placed, Points, Solid, about_z, ball, box, lathe
-
-SKIN, BARK = (232, 190, 158), (128, 96, 70)
-_SPACING, _SIGHT = 6.5, 28.0  # m between plants, and to the farthest that is shown.
-
-
-class Figure:
-    """A walker whose shirt is centred on the point that the camera should look at."""
-
-    def __init__(self) -> None:
-        self._trunk = Mesh(
-            [
-                box(palette.RED, 0.3, 0.46, 0.6),
-                ball(SKIN, 0.17, 6).moved(z=0.48),
-                lathe(palette.YELLOW, 7, (0.28, 0.56), (0, 0.76)).moved(x=0.03),
-            ]
-        )
-        self._leg = Mesh([box(palette.INK, 0.17, 0.18, 0.7).moved(z=-0.35)])
-        self._arm = Mesh([box(SKIN, 0.12, 0.11, 0.54).moved(z=-0.27)])
-        self.meshes = [self._trunk, self._leg, self._arm]
-
-    def posed(self, centre: Vec3, heading: float, swing: float) -> list[Placed]:
-        facing = about_z(heading)
-        things = [Placed(self._trunk, centre, facing)]
-        left = Vec3(*facing[:, 1].tolist())
-        for side in (-1, 1):
-            sine, cosine = math.sin(side * swing), math.cos(swing)
-            swung = facing @ np.array([[cosine, 0, sine], [0, 1, 0], [-sine, 0, cosine]])
-            # Each arm swings with the other side's leg.
-            things.append(Placed(self._leg, centre + 0.12 * side * left - Vec3(0.0, 0.0, 0.3), swung))
-            things.append(Placed(self._arm, centre - 0.29 * side * left + Vec3(0.0, 0.0, 0.27), swung))
-        return things
-
-
-def _trunk(height: float) -> Solid:
-    return Solid(BARK, lathe(BARK, 3, (0.25, 0), (0.2, height)).faces[2:])
-
-
-PLANTS = (
-    Mesh([_trunk(0.7), lathe(palette.GREEN, 5, (1.2, 0.7), (0, 4.2))]),
-    Mesh([_trunk(1.1), lathe((96, 170, 84), 5, (0, 1.0), (1.3, 2.0), (0, 3.4))]),
-    Mesh([lathe((130, 188, 118), 4, (0.45, 0), (0, 0.4))]),
+from rl_envs.authoring import (
+    BALL,
+    CONE,
+    CYLINDER,
+    UPRIGHT,
+    Axes,
+    Camera,
+    Look,
+    Scene,
+    Stage,
+    Vec3,
+    add_ball,
+    add_box,
+    add_cylinder,
+    add_shape,
+    clip,
+    dot,
+    gimbal_axes,
+    in_sight,
+    length,
+    next_fraction,
+    rule,
+    sin_cos,
+    stretched,
+    unsigned,
 )
-"""Two trees and a tuft. None is solid, so trees are left out wherever the action is."""
+from rl_envs.drawing import palette
+from rl_envs.worlds.drone.scenery import TARGET
+from rl_envs.worlds.filming.parameters import Parameters
+from rl_envs.worlds.filming.rules import State, target_at
+
+PLANT = 4  # A class of the segmentation.
+_SHIRT, _SKIN, _TROUSERS, _HAT = (Look(c, TARGET) for c in (palette.RED, (232, 190, 158), palette.INK, palette.YELLOW))
+_BARK, _NEEDLES, _LEAVES, _BUSH = (
+    Look(colour, PLANT) for colour in ((128, 96, 70), (24, 140, 104), (104, 172, 80), (126, 182, 110))
+)
+_PLOT = 7.5  # m. Each square of this size has one plant, at a place of its own.
+_SIGHT, _BUSH_SIGHT = 62.0, 26.0  # m from the camera to the farthest tree and bush.
+_CLEARING = 10.0  # m on each side of the subject's path that have no tree.
 
 
-class Park:
-    """The plants around one stretch of one episode. The same ground always has the same plants."""
+@rule
+def camera(s: State, w: Parameters) -> Camera:
+    return Camera(s.position, gimbal_axes(s.pan, s.tilt), w.focal_length)
 
-    def __init__(self, subject: Points, drone: Points) -> None:
-        reach = math.ceil(_SIGHT / _SPACING)
-        around = np.mgrid[-reach : reach + 1, -reach : reach + 1].reshape(2, -1).T
-        visited = np.unique(np.round(subject[:, :2] / _SPACING).astype(int), axis=0)
-        cells = np.unique((visited[:, None] + around).reshape(-1, 2), axis=0)
-        chance = np.sin(cells @ [[12.99, 78.23, 39.35], [45.16, 11.14, 83.73]]) * 43758.55 % 1
-        self._places = np.column_stack([(cells + 0.8 * chance[:, :2] - 0.4) * _SPACING, np.zeros(len(cells))])
-        action = np.vstack([subject, (subject + drone) / 2, drone])
-        gaps: Any = np.abs((self._places @ (1, 1j, 0))[:, None] - action @ (1, 1j, 0)).min(axis=1)
-        self._kinds = np.where(gaps < 5, 2, np.digitize(chance[:, 2], (0.35, 0.55)))
 
-    def around(self, point: Vec3) -> list[Placed]:
-        distances = np.hypot(self._places[:, 0] - point.x, self._places[:, 1] - point.y)
-        near = distances < np.where(self._kinds == 2, _SIGHT / 2, _SIGHT)
-        return [Placed(mesh, self._places[near & (self._kinds == kind)]) for kind, mesh in enumerate(PLANTS)]
+@rule
+def add_upright(stage: Stage, look: Look, shape: int, foot: Vec3, radius: float, low: float, high: float) -> None:
+    centre, sizes = Vec3(foot.x, foot.y, foot.z + (low + high) / 2), Vec3(radius, radius, (high - low) / 2)
+    add_shape(stage, look, shape, centre, stretched(UPRIGHT, sizes))
+
+
+@rule
+def add_walker(s: State, w: Parameters, stage: Stage) -> None:
+    """The middle of its shirt is the point that the camera should look at."""
+    centre, up, (sine, cosine) = s.target_position, UPRIGHT.up, sin_cos(s.target_heading)
+    ahead, left = Vec3(cosine, sine, 0.0), Vec3(-sine, cosine, 0.0)
+    add_box(stage, _SHIRT, centre, Vec3(0.28, 0.46, 0.6), Axes(ahead, left, up))
+    add_ball(stage, _SKIN, centre + 0.47 * up, 0.17)
+    add_upright(stage, _HAT, CONE, centre + 0.03 * ahead, 0.28, 0.55, 0.76)
+    swing = 0.55 * sin_cos(7 * w.dt * s.steps)[0] * min(1.0, length(s.target_velocity))
+    for side in (-1.0, 1.0):
+        forward, down = sin_cos(side * swing)
+        limb = forward * ahead - down * up
+        # Each arm swings with the other side's leg.
+        hip, shoulder = centre + 0.12 * side * left - 0.26 * up, centre - 0.29 * side * left + 0.27 * up
+        add_cylinder(stage, _TROUSERS, hip, hip + 0.74 * limb, 0.095)
+        add_cylinder(stage, _SKIN, shoulder, shoulder + 0.56 * limb, 0.06)
+
+
+@rule
+def in_the_clearing(s: State, w: Parameters, foot: Vec3) -> bool:
+    """Whether a place is near the subject's path. The path is probed at stakes that do not move with the subject."""
+    apart = _CLEARING / 2
+    here = round(s.travelled * s.scale / apart)
+    stake = here - 16
+    while stake <= here + 16:
+        gap = length(target_at(s, w, max(stake * apart / s.scale, -s.head_start))[0] - foot)
+        if gap < _CLEARING:
+            return True
+        stake += 1 + int(min(gap - _CLEARING, 1e6) / apart)  # The path cannot come close any sooner.
+    return False
+
+
+@rule
+def in_the_way(s: State, crown: Vec3) -> bool:
+    """Whether a tree would hide the subject. Plants are only decoration, so such a tree is left out."""
+    sight = s.target_position - s.position
+    share = clip(dot(crown - s.position, sight) / max(dot(sight, sight), 1e-9), 0.0, 1.0)
+    return length(s.position + share * sight - crown) < 3.0
+
+
+@rule
+def add_plant(s: State, w: Parameters, stage: Stage, east: int, north: int) -> None:
+    """The same plot always has the same plant."""
+    stream, x = next_fraction(unsigned(east * 1_000_003 + north))
+    stream, y = next_fraction(stream)
+    foot, kind = Vec3((east + 0.8 * x) * _PLOT, (north + 0.8 * y) * _PLOT, 0.0), next_fraction(stream)[1]
+    away = math.sqrt((foot.x - stage.camera.eye.x) ** 2 + (foot.y - stage.camera.eye.y) ** 2)
+    crown = Vec3(foot.x, foot.y, 2.4)
+    if away > (_SIGHT if kind < 0.6 else _BUSH_SIGHT) or not in_sight(stage, crown, 5.5):
+        return
+    # A plant rises from the ground as it comes into sight, where it would otherwise pop up.
+    if kind >= 0.6 or in_the_clearing(s, w, foot):
+        if away < _BUSH_SIGHT:
+            sunk = Vec3(foot.x, foot.y, min(0.0, 0.1 * (_BUSH_SIGHT - away) - 0.3))
+            add_upright(stage, _BUSH, BALL, sunk, 0.4, -0.2, 0.3)
+    elif not in_the_way(s, crown):
+        sunk = Vec3(foot.x, foot.y, min(0.0, 0.75 * (_SIGHT - away) - 4.5))
+        add_upright(stage, _BARK, CYLINDER, sunk, 0.2, 0.0, 1.3)
+        if kind < 0.33:
+            add_upright(stage, _NEEDLES, CONE, sunk, 1.25, 0.8, 4.4)
+        else:
+            add_upright(stage, _LEAVES, BALL, sunk, 1.35, 1.1, 3.6)
+
+
+@rule
+def things(s: State, w: Parameters, stage: Stage) -> None:
+    add_walker(s, w, stage)
+    eye, plots = stage.camera.eye, math.ceil(_SIGHT / _PLOT)
+    for east in range(math.floor(eye.x / _PLOT) - plots, math.floor(eye.x / _PLOT) + plots + 1):
+        for north in range(math.floor(eye.y / _PLOT) - plots, math.floor(eye.y / _PLOT) + plots + 1):
+            add_plant(s, w, stage, east, north)
+
+
+SCENE = Scene(camera, things, ("subject", "obstacle", "plant"))

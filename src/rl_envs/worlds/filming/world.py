@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -9,15 +10,30 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from rl_envs.authoring import ANY, Column, FloatRows, Number, Physics, Rules, Vec3, View, derived, keys_for, option
+from rl_envs.authoring import (
+    ANY,
+    Column,
+    Described,
+    FloatRows,
+    Number,
+    Physics,
+    Rules,
+    Vec3,
+    View,
+    derived,
+    keys_for,
+    option,
+)
 from rl_envs.worlds.drone.bullet_physics import BulletPhysics
 from rl_envs.worlds.drone.twin import OnBullet
-from rl_envs.worlds.drone.world import FASTEST, Drone, measured
+from rl_envs.worlds.drone.world import FASTEST, HEIGHT, Drone, measured
 from rl_envs.worlds.filming import limits, paths, shots
 from rl_envs.worlds.filming.expert import film
 from rl_envs.worlds.filming.parameters import Parameters
-from rl_envs.worlds.filming.rules import HIGHEST_TILT, LOWEST_TILT, RULES, clearance, lose_sight
+from rl_envs.worlds.filming.rules import HIGHEST_TILT, LOWEST_TILT, RULES, clearance, feel, lose_sight
+from rl_envs.worlds.filming.scenery import SCENE
 
+_RULES = dataclasses.replace(RULES, scene=SCENE)
 USUAL_SECONDS = 20.0
 INFO = (
     "position_term",
@@ -50,7 +66,7 @@ class Filming(Parameters, Drone):
         return paths.sharpest_bend(self.track)
 
     def rules(self) -> Rules:
-        return RULES
+        return _RULES
 
     def columns(self) -> Sequence[Column]:
         astray = self.bound + FASTEST * self.dt
@@ -66,6 +82,11 @@ class Filming(Parameters, Drone):
             measured("direction to the target in the camera's axes: ahead, left, up", "unit vector", 1),
             Column("tilt", "rad", LOWEST_TILT, HIGHEST_TILT),
         ]
+
+    def named_observations(self) -> Mapping[str, Described]:
+        *_, velocity, up, spin, _, _, _, tilt = columns = self.columns()
+        felt = [HEIGHT, velocity, up, spin, tilt]
+        return {"state": Described(columns, RULES.observe), "proprioception": Described(felt, feel)}
 
     def actions(self) -> tuple[str, ...]:
         return ("forward", "left", "up", "pan", "tilt")

@@ -25,6 +25,8 @@ ICONS = {GOAL: icons.flag, CLIFF: icons.rocks, HOLE: icons.hole, PRIZE: icons.co
 
 
 class GridView(BoardView[GridBase]):
+    decided_by = "cell"
+
     def __init__(self, world: GridBase, width: int, height: int) -> None:
         super().__init__(world, width, height)
         self.lay_out(world.grid_shape, [COMPASS[name] for name in world.actions()])

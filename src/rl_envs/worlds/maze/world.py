@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from rl_envs.authoring import (
     Column,
+    Described,
     Model,
     Number,
-    OneOf,
     Policy,
     Rules,
     StatePolicy,
@@ -21,6 +21,7 @@ from rl_envs.authoring import (
     World,
     as_given,
     derived,
+    observation_option,
     option,
 )
 from rl_envs.worlds import finite
@@ -52,7 +53,7 @@ class RatMaze(rules.Parameters, World):
     )
     start: Cell | None = option(None, "(row, column), in place of the map's", CELL)
     goal: Cell | None = option(None, "(row, column) of the cheese, in place of the map's", CELL)
-    observation: str = option("grid", '`"grid"`, or `"position"` for the cell number', OneOf(("grid", "position")))
+    observation: Any = observation_option("grid")
 
     def check(self) -> None:
         if self.size and self.layout is not None:
@@ -95,15 +96,17 @@ class RatMaze(rules.Parameters, World):
         return self.maze.rows * self.maze.columns
 
     def rules(self) -> Rules:
-        observe = rules.observe_grid if self.observation == "grid" else rules.observe_position
-        return Rules(State, rules.reset, rules.move, observe, judge=(rules.keep_score,))
+        return Rules(State, rules.reset, rules.move, rules.observe_grid, judge=(rules.keep_score,))
 
     def array_sizes(self) -> Mapping[str, int]:
         return {"cells": self.cell_count}
 
-    def columns(self) -> Any:
-        if self.observation == "position":
-            return spaces.Discrete(self.cell_count)
+    def named_observations(self) -> Mapping[str, Described]:
+        grid = {"grid": Described(self.columns(), rules.observe_grid)}
+        position = {"position": Described(spaces.Discrete(self.cell_count), rules.observe_position)}
+        return position | grid if self.observation == "position" else grid | position
+
+    def columns(self) -> Sequence[Column]:
         return [
             Column("cells, row by row", "wall 0, cheese 0.25, rat 0.5, visited 0.75, free 1", 0, 1, self.cell_count)
         ]
@@ -131,8 +134,8 @@ class RatMaze(rules.Parameters, World):
         return None
 
     def model(self) -> Model:
-        reasons = [self._why_no_model(), "the observation is the whole grid; set observation='position'"]
-        if reason := ", and ".join(filter(None, reasons[: 1 + (self.observation == "grid")])):
+        reasons = [self._why_no_model(), "the observation is not the cell; set observation='position'"]
+        if reason := ", and ".join(filter(None, reasons[: 1 + (self.observation != "position")])):
             raise AttributeError(f"this maze has no P: {reason}")
         return rules.tabulate(self, self.cell_count, len(ACTIONS), 1)
 

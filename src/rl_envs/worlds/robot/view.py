@@ -70,16 +70,24 @@ class RobotView(View[SonarRobot]):
         canvas.surface.blit(pygame.transform.scale(picture, canvas.surface.get_size()), (0, 0))
 
     def draw(self, canvas: Canvas, s: State, trail: Trail) -> None:
+        centre = self._pixels(s, (s.x, s.y)).tolist()
+        if not self.is_for_an_agent:
+            self._draw_readings(canvas, s, centre)
+            canvas.path(palette.ORANGE, self._pixels(s, trail).tolist(), 2)
+        size = min(max(6, round(2 * self.w.radius * self.metre)), 512)
+        if s.terminated:
+            canvas.disc(palette.RED, centre, 0.7 * size)
+        canvas.stamp(icons.sprite(icons.rover, size, 2 * round(math.degrees(s.heading) / 2) or 360), centre)
+
+    def _draw_readings(self, canvas: Canvas, s: State, centre: Any) -> None:
         world = self.world
         readings = np.empty(len(world.sensors))
         _true_readings(world, s.x, s.y, s.heading, readings)
-        centre = self._pixels(s, (s.x, s.y)).tolist()
 
         def outward(start: Any, angle: float, metres: float) -> tuple[float, float]:
-            angle, pixels = angle + heading, min(metres * self.metre, 4 * self.width)
+            angle, pixels = angle + s.heading, min(metres * self.metre, 4 * self.width)
             return start[0] + pixels * math.cos(angle), start[1] - pixels * math.sin(angle)
 
-        heading = s.heading
         for sensor, distance in sorted(zip(world.sensors, readings, strict=True), key=lambda pair: -pair[0].cone):
             rim = outward(centre, sensor.angle, world.radius)
             if sensor.cone:
@@ -91,8 +99,3 @@ class RobotView(View[SonarRobot]):
                 canvas.line(palette.RED, rim, end, 2)
                 if distance < sensor.range:
                     canvas.disc(palette.RED, end, 4)
-        canvas.path(palette.ORANGE, self._pixels(s, trail).tolist(), 2)
-        size = min(max(6, round(2 * world.radius * self.metre)), 512)
-        if s.terminated:
-            canvas.disc(palette.RED, centre, 0.7 * size)
-        canvas.stamp(icons.sprite(icons.rover, size, 2 * round(math.degrees(heading) / 2) or 360), centre)

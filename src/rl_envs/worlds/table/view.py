@@ -23,6 +23,8 @@ Edges = dict[tuple[int, int], dict[tuple[float, float], list[int]]]
 
 
 class GraphView(View[TableBase]):
+    decided_by = "node"
+
     def __init__(self, world: TableBase, width: int, height: int) -> None:
         super().__init__(world, width, height)
         self.model, self.shown = world.process.model, Overlay()

@@ -10,6 +10,7 @@ from rl_envs.worlds.drone.control import fly_at, hurry_motors, motor_command
 from rl_envs.worlds.drone.track import Pursuit, along, lay_track
 from rl_envs.worlds.drone.vehicle import FULL_PWM, Four
 from rl_envs.worlds.tracker.parameters import Parameters
+from rl_envs.worlds.tracker.scenery import SCENE
 
 
 class State(Pursuit):
@@ -94,6 +95,13 @@ def observe(s: State, w: Parameters) -> Seen:
     )
 
 
+@rule
+def feel(s: State, w: Parameters) -> tuple[float, Axes, Vec3, Vec3, Four]:
+    """What the drone can know without seeing its target."""
+    axes = axes_of(s.attitude)
+    return s.position.z, transposed(axes), to_world(axes, s.spin), s.velocity, s.action
+
+
 RULES = Rules(
     State,
     reset,
@@ -108,4 +116,5 @@ RULES = Rules(
     forces=flight.FORCES,
     advance=flight.ADVANCE,
     judge=(move_target, judge),
+    scene=SCENE,
 )

@@ -7,12 +7,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from rl_envs.authoring import Column, Number, Rules, View, keys_for
+from rl_envs.authoring import Column, Described, Number, Rules, View, keys_for
 from rl_envs.worlds.drone.twin import OnBullet
-from rl_envs.worlds.drone.world import FASTEST, Drone, measured
+from rl_envs.worlds.drone.world import FASTEST, HEIGHT, Drone, measured
 from rl_envs.worlds.tracker.expert import Pilot
 from rl_envs.worlds.tracker.parameters import ACTIONS, Parameters
-from rl_envs.worlds.tracker.rules import RULES
+from rl_envs.worlds.tracker.rules import RULES, feel
 
 
 class Tracker(Parameters, Drone):
@@ -31,6 +31,11 @@ class Tracker(Parameters, Drone):
             measured("velocity minus the target's", "m/s", FASTEST),
             Column("previous action", "", -1, 1, 4),
         ]
+
+    def named_observations(self) -> Mapping[str, Described]:
+        _, rotation, spin, _, action = columns = self.columns()
+        felt = [HEIGHT, rotation, spin, measured("velocity", "m/s", FASTEST), action]
+        return {"state": Described(columns, RULES.observe), "proprioception": Described(felt, feel)}
 
     def actions(self) -> tuple[str, ...]:
         return ACTIONS[self.control]

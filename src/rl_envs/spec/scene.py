@@ -1,0 +1,160 @@
+"""How a world describes what a camera sees: as simple solids, which a rule of the state puts on a stage."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rl_envs.compiler.intrinsics import row_reader
+from rl_envs.compiler.jit import rule
+from rl_envs.compiler.layout import FloatRows, Ints, flattened, width
+from rl_envs.maths.camera import Camera
+from rl_envs.maths.rotations import UPRIGHT, Axes, to_local
+from rl_envs.maths.vec3 import Vec3, cross, length
+
+# Each shape fills the cube from −1 to 1 as well as it can. The round ones stand on their z axis, with a cone's tip at
+# the top. The triangle lies in the plane z = 0, with its corners at (−1, −1), (1, −1) and (−1, 1).
+BOX, BALL, CYLINDER, CONE, TRIANGLE = range(5)
+# A solid is shaded and casts a shadow. A mark, such as a trail, does neither. A ghost has only a shadow.
+SOLID, MARK, GHOST = range(3)
+BACKGROUND = ("sky", "ground")  # The first classes of every segmentation.
+MOST_CLASSES = 128
+
+
+class Look(NamedTuple):
+    colour: tuple[int, int, int]
+    label: int  # Its class in the segmentation. A scene's own classes are numbered from 2.
+
+
+class Solid(NamedTuple):
+    """A shape that has been stretched, turned and moved."""
+
+    shape: float
+    style: float
+    label: float
+    colour: Vec3
+    centre: Vec3
+    axes: Axes  # Where the shape's own three unit vectors have gone.
+
+
+SOLID_WIDTH = width(Solid)
+solid_at, camera_at = row_reader(Solid), row_reader(Camera)
+
+
+class Stage(NamedTuple):
+    camera: Camera
+    aspect_ratio: float  # The picture's width over its height.
+    solids: FloatRows  # A Solid in each row.
+    count: Ints  # One number. It goes on counting when the rows are full, so that more room can be made.
+
+
+class Ground(NamedTuple):
+    """A chequered plain at z = 0, which fades into the sky."""
+
+    colour: Vec3 = Vec3(168.0, 205.0, 140.0)
+    tile: float = 4.0  # m
+    haze: float = 30.0  # m that a camera on the ground sees clearly.
+
+
+class Scene(NamedTuple):
+    camera: Callable[[Any, Any], Camera]  # (s, w)
+    things: Callable[[Any, Any, Stage], None]  # (s, w, stage)
+    classes: tuple[str, ...]  # Of the segmentation, after the sky and the ground.
+    ground: Ground = Ground()
+    near: float = 0.1  # m. Nothing closer to the camera is seen.
+    far: float = 200.0  # m. Depths are clipped to this, and the sky has it.
+
+
+class Takes(NamedTuple):
+    """What is in front of the camera, for several pictures."""
+
+    cameras: FloatRows  # A Camera in each row.
+    solids: FloatRows  # Each picture's, one picture after another.
+    ends: Ints  # Where each picture's solids end.
+
+    @classmethod
+    def of_one(cls, camera: Camera, solids: FloatRows) -> Takes:
+        return cls(np.array([list(flattened(camera, Camera))]), solids, np.array([len(solids)]))
+
+
+def fields_of(solids: FloatRows) -> Any:
+    """A Solid whose fields are arrays over many. They share the rows' memory."""
+    shape, style, label = solids[:, :3].T
+    return Solid(shape, style, label, solids[:, 3:6], solids[:, 6:9], solids[:, 9:].reshape(-1, 3, 3))  # type: ignore[arg-type]
+
+
+def solids_from(fill: Callable[[Stage], object]) -> FloatRows:
+    """The rows that a Python function adds to a stage that has no camera."""
+    rows, no_camera = np.empty((64, SOLID_WIDTH)), Camera(Vec3(0.0, 0.0, 0.0), UPRIGHT, 0.0)
+    while True:
+        fill(stage := Stage(no_camera, 1.0, rows, np.zeros(1, np.int64)))
+        if stage.count[0] <= len(rows):
+            return rows[: stage.count[0]]
+        rows = np.empty((stage.count[0], SOLID_WIDTH))
+
+
+@rule
+def add_shape(stage: Stage, look: Look, shape: int, centre: Vec3, axes: Axes) -> None:
+    if stage.count[0] < len(stage.solids):
+        row = stage.solids[stage.count[0]]
+        row[0], row[1], row[2] = shape, SOLID, look.label
+        row[3], row[4], row[5] = look.colour
+        row[6], row[7], row[8] = centre
+        (row[9], row[10], row[11]), (row[12], row[13], row[14]), (row[15], row[16], row[17]) = axes
+    stage.count[0] += 1
+
+
+@rule
+def stretched(axes: Axes, factors: Vec3) -> Axes:
+    return Axes(factors.x * axes.forward, factors.y * axes.left, factors.z * axes.up)
+
+
+@rule
+def add_box(stage: Stage, look: Look, centre: Vec3, size: Vec3, axes: Axes) -> None:
+    """`size` is its length along each of the axes."""
+    add_shape(stage, look, BOX, centre, stretched(axes, 0.5 * size))
+
+
+@rule
+def add_ball(stage: Stage, look: Look, centre: Vec3, radius: float) -> None:
+    add_shape(stage, look, BALL, centre, stretched(UPRIGHT, Vec3(1.0, 1.0, 1.0) * radius))
+
+
+@rule
+def _around(start: Vec3, end: Vec3, radius: float) -> Axes:
+    """The axes of a round shape that runs between two points."""
+    along = 0.5 * (end - start)
+    aside = cross(along, UPRIGHT.forward if abs(along.z) > abs(along.x) else UPRIGHT.up)
+    across = cross(along, aside)
+    return Axes(radius / max(length(aside), 1e-30) * aside, radius / max(length(across), 1e-30) * across, along)
+
+
+@rule
+def add_cylinder(stage: Stage, look: Look, start: Vec3, end: Vec3, radius: float) -> None:
+    add_shape(stage, look, CYLINDER, 0.5 * (start + end), _around(start, end, radius))
+
+
+@rule
+def add_cone(stage: Stage, look: Look, base: Vec3, tip: Vec3, radius: float) -> None:
+    add_shape(stage, look, CONE, 0.5 * (base + tip), _around(base, tip, radius))
+
+
+@rule
+def add_triangle(stage: Stage, look: Look, a: Vec3, b: Vec3, c: Vec3) -> None:
+    """It is seen from both sides."""
+    normal = cross(b - a, c - a)
+    thin = 1e-3 / math.sqrt(max(length(normal), 1e-30))
+    add_shape(stage, look, TRIANGLE, 0.5 * (b + c), Axes(0.5 * (b - a), 0.5 * (c - a), thin * normal))
+
+
+@rule
+def in_sight(stage: Stage, centre: Vec3, radius: float) -> bool:
+    """Whether a ball may reach into the picture. A scene of many things saves time by leaving the others out."""
+    seen = to_local(stage.camera.axes, centre - stage.camera.eye)
+    up = 1 / stage.camera.focal_length  # The slopes of the picture's edges.
+    aside = stage.aspect_ratio * up
+    beyond_a_side = abs(seen.y) - aside * seen.x > radius * math.sqrt(1 + aside**2)
+    return not (beyond_a_side or abs(seen.z) - up * seen.x > radius * math.sqrt(1 + up**2))
