@@ -1,4 +1,7 @@
-"""One run of a world's tuned learner, timed from the call to its return. Usage: timed_learning.py ID SEED FOLDER"""
+"""One run of a world's tuned learner, timed from the call to its return.
+
+Usage: timed_learning.py ID SEED FOLDER [OBSERVATION]
+"""
 
 import copy
 import json
@@ -18,11 +21,13 @@ def passes_the_study(policy):
     return all(survived.all() and returns.mean() > 886.1 for returns, survived in flights)
 
 
-def main(name, seed, folder):
+def main(name, seed, folder, observation=None):
     id, copies = f"rl_envs/{name}", []
     keep = (lambda so_far: copies.append(copy.deepcopy(so_far))) if name == "Quadrotor-v0" else None
     began = time.perf_counter()
-    trained = getattr(deep, usual_algorithm(id))(id, seed=int(seed), on_progress=keep)
+    trained = getattr(deep, usual_algorithm(id))(
+        id, seed=int(seed), options=observation and {"observation": observation}, on_progress=keep
+    )
     seconds = time.perf_counter() - began
 
     passed = next((each.curve.seconds[-1] for each in copies if passes_the_study(each.policy)), None)

@@ -50,6 +50,8 @@ def train(cores, name, algorithm, seed):
     """The recipe and then our learner, each in a new process on the same core."""
     commands = [[EXAMPLES / "train_sb3.py", name, "--algo", algorithm, "--seed", seed, "--no-gif"]]
     commands += [[timed_learning.__file__, name, seed, folder_of(name, "deep", seed)]] * is_usual(name, algorithm)
+    if name == "Cliff-v0" and is_usual(name, algorithm):
+        commands += [[timed_learning.__file__, name, seed, folder_of(name, "pixels", seed), "pixels"]]
     core = cores.get()
     for command in commands:
         with subprocess.Popen([sys.executable, *map(str, command)], stdout=subprocess.DEVNULL) as process:
@@ -106,6 +108,20 @@ def our_rows():
                 *(f"{ratio:.1f}×", f"{wanted}×" + " **missed**" * (ratio < wanted)),
                 *(f"{mean:z.2f}" + " **missed**" * (not is_met), note),
             )
+    for seed in SEEDS:
+        folder = folder_of("Cliff-v0", "pixels", seed)
+        trained, seconds = deep.load(folder / "policy.npz"), json.loads((folder / "times.json").read_text())["seconds"]
+        mean = rl_envs.evaluate(gymnasium.make(trained.id, **trained.options), trained.policy, 1).mean
+        yield (
+            "Cliff-v0, pixels",
+            "DQN",
+            seed,
+            f"{seconds:.1f} s",
+            "",
+            "60 s" + " **missed**" * (seconds > 60),
+            f"{mean:.2f}",
+            "",
+        )
 
 
 def main():

@@ -23,8 +23,8 @@ GIFS = {  # Seconds and frames a second.
     "CartPole": (4, 10),
     "SonarRobot": (12, 7),
     "QuadrotorFast": (4, 10),
-    "DroneOrbitFast": (8, 7),
-    "DroneShotFast": (14, 2),
+    "DroneOrbitFast": (7, 7),
+    "DroneShotFast": (14, 1.5),
     "ThreePolicies": (2, 2),
     "GoalGrid": (1, 5),
     "GreedyTrap": (2, 5),
@@ -107,6 +107,11 @@ def spaces(name):
     return f"{table(('column', 'observation', 'unit', 'bounds'), rows)}\n\n{actions}{info}"
 
 
+def proprioception(name):
+    columns = world_of(name).named_observations()["proprioception"].form
+    return f'`"proprioception"` has {sum(c.size for c in columns)} numbers: {"; ".join(c.name for c in columns)}.'
+
+
 def returns(*names):
     rows = []
     for name in names:
@@ -132,17 +137,40 @@ def code(path):
     return f"```python\n{(DOCS.parent / path).read_text('utf-8')}```"
 
 
+def excerpt(path, first, end):
+    """From the first line that starts with one text, up to the first that starts with another. It is not run."""
+    text = (DOCS.parent / path).read_text("utf-8")
+    return f"```py\n{text[text.index(chr(10) + first) : text.index(chr(10) + end)].strip()}\n```"
+
+
 def filled(page):
     """The page, with what follows each `<!-- function arguments -->` made anew."""
-    makers = {maker.__name__: maker for maker in (options, settings, vehicle, state, spaces, returns, code)}
+    makers = {
+        maker.__name__: maker
+        for maker in (options, settings, vehicle, state, spaces, proprioception, returns, code, excerpt)
+    }
     marks = rf"(<!-- ({'|'.join(makers)})\b(.*?) -->\n).*?(<!-- end -->)"
     return re.sub(marks, lambda m: f"{m[1]}{makers[m[2]](*m[3].split())}\n{m[4]}", page.read_text("utf-8"), flags=re.S)
+
+
+def draw_observations(path):
+    import matplotlib.pyplot as plt
+
+    names = ["Cliff", "RewardGrid", "RatMaze", "CartPole", "SonarRobot", "QuadrotorFast", *["DroneOrbitFast"] * 3]
+    figure, panels = plt.subplots(1, len(names), figsize=(12, 1.65), layout="constrained")
+    for name, kind, panel in zip(names, [*["pixels"] * 7, "depth", "segmentation"], panels, strict=True):
+        picture = gymnasium.make(f"rl_envs/{name}-v0", observation=kind).reset(seed=6)[0]
+        panel.imshow(np.log(picture) if kind == "depth" else picture, interpolation="nearest")
+        panel.set_title(name.removesuffix("Fast") if kind == "pixels" else f"its {kind}", fontsize=10)
+        panel.set(xticks=[], yticks=[])
+    figure.savefig(path)
 
 
 def draw_pictures():
     from shot_diagram import draw
 
     draw(DOCS / "pictures/shot_geometry.png")
+    draw_observations(DOCS / "pictures/observations.png")
     for name, (seconds, rate) in GIFS.items():
         env = gymnasium.make(f"rl_envs/{name}-v0", render_mode="rgb_array", width=560 if name == "Cliff" else 400)
         save_gif(env, rl_envs.expert(env), DOCS / f"pictures/{name.removesuffix('Fast')}.gif", 3, seconds, rate)

@@ -4,7 +4,7 @@ import gymnasium
 import numpy as np
 import pytest
 from conftest import AVAILABLE
-from variants import VARIANTS
+from variants import PICTURED, VARIANTS
 
 import rl_envs
 from rl_envs.experts import NoExpert
@@ -15,7 +15,7 @@ from rl_envs.testing.tools import assert_same, random_actions, rollout
 CASES = [
     pytest.param(entry.id, options, id=f"{entry.name}-{k}")
     for entry in AVAILABLE
-    for k, options in enumerate([{}, *VARIANTS.get(entry.name, [])])
+    for k, options in enumerate([{}, *VARIANTS.get(entry.name, []), *PICTURED.get(entry.name, [])])
 ]
 every_case = pytest.mark.parametrize(("id", "options"), CASES)
 

@@ -57,6 +57,30 @@ def test_the_adapter_equals_dummy_vec_env(id):
         assert_same(ours.reset_infos, theirs.reset_infos, "reset_infos")
 
 
+@pytest.mark.parametrize(
+    ("id", "observation", "policy"),
+    [
+        ("CartPole-v0", "pixels", "CnnPolicy"),
+        ("DroneOrbitFast-v0", "pixels", "CnnPolicy"),
+        ("DroneOrbitFast-v0", ["pixels", "depth", "proprioception"], "MultiInputPolicy"),
+    ],
+)
+@pytest.mark.parametrize("count", [None, 4])
+def test_stable_baselines_trains_on_pictures(id, observation, policy, count):
+    from stable_baselines3 import PPO
+    from torch.nn import Conv2d
+
+    from rl_envs.sb3 import make_vec_env
+
+    options = {"observation": observation, "max_episode_steps": 10}
+    env = make_vec_env(id, count, **options) if count else gymnasium.make(f"rl_envs/{id}", **options)
+    model = PPO(policy, env, n_steps=32, batch_size=32, n_epochs=1, seed=0)
+    first = next(layer for layer in model.policy.modules() if isinstance(layer, Conv2d))
+    before = first.weight.detach().clone()
+    model.learn(32)
+    assert first.in_channels == 3 and first.weight.isfinite().all() and (first.weight != before).any()
+
+
 def test_each_env_takes_its_own_reset_options():
     from rl_envs.sb3 import make_vec_env
 

@@ -133,7 +133,7 @@ def pybullets(camera, solids, size, props=(), prop_class=0):
 
     below = Vec3(camera.eye.x, camera.eye.y, -0.5)
     slab = solids_from(lambda stage: add_box(stage, Look((0, 0, 0), GROUND), below, Vec3(6e3, 6e3, 1), UPRIGHT))
-    with contextlib.closing(BulletStage(Client(pybullet), props)) as stage:
+    with contextlib.closing(BulletStage(Client(pybullet), props, sides=64)) as stage:
         photograph = stage.photograph(solids := np.vstack([slab, solids]), camera, SCENE.near, *size)
     classes = dict(zip(stage.bodies, fields_of(solids).label, strict=True)) | {-1: SKY}
     return photograph.depth.clip(max=SCENE.far), np.vectorize(lambda b: classes.get(b, prop_class))(photograph.bodies)

@@ -5,29 +5,31 @@ from hypothesis import strategies as st
 from rl_envs.spec.checks import Number, OneOf, flag
 
 ROUGH = {"wind": (2, 1, 0), "gusts": 0.7, "motor_lag": 0.03, "sensor_noise": 0.02, "randomize": True}
-PIXELS = {"observation": "pixels", "resolution": (24, 32)}
 BOX = [{"box": (1, 1, 0.2), "position": (0, 0, 3.2)}, {"sphere": 0.5, "position": (5, 0, 4)}]
 TABLE = [[[(0.5, 0, 1, False), (0.25, 1, 2, False), (0.25, 1, 3, True)]], [[(1.0, 0, 0, False)]]]
 
 VARIANTS = {
-    "Cliff-v0": [{"slip": 0.3, "shape": (3, 5), "cliff_ends_episode": True}, PIXELS],
+    "Cliff-v0": [{"slip": 0.3, "shape": (3, 5), "cliff_ends_episode": True}],
     "RatMaze-v0": [
         {"size": (6, 9), "random_start": True},
         {"observation": "position", "revisit_reward": -0.04, "size": (5, 5), "layout_seed": 3},
         {"observation": "position", "size": (4, 4)},
-        PIXELS | {"observation": ["position", "pixels"]},
     ],
     "CartPole-v0": [{"continuous": True, "pole_mass": 0.7}],
     "SonarRobot-v0": [{"layout": "office", "reward": "coverage", "sensor_noise": 0.3, "motion_noise": 0.2}],
-    "Quadrotor-v0": [ROUGH | {"control": "rates", "obstacles": BOX, **PIXELS}],
+    "Quadrotor-v0": [ROUGH | {"control": "rates", "obstacles": BOX}],
     "QuadrotorFast-v0": [ROUGH | {"control": "velocity", "path": "square", "camera": "onboard"}],
-    "DroneOrbitFast-v0": [
-        ROUGH | {"path": [(0, 0), (30, 0), (30, 30)]},
-        PIXELS | {"observation": ["pixels", "depth", "segmentation", "proprioception"]},
-    ],
+    "DroneOrbitFast-v0": [ROUGH | {"path": [(0, 0), (30, 0), (30, 30)]}],
     "DroneShotFast-v0": [{"shot": "random", "camera": "onboard"}],
     "GridWorld-v0": [{"layout": "S.H\n...\nC#G", "slip": 2 / 3, "cell_rewards": {(0, 1): 4}}],
     "FiniteMDP-v0": [{"transitions": TABLE, "initial": [0.5, 0.5]}],
+}
+_SMALL = {"resolution": (24, 32)}
+PICTURED = {
+    "Cliff-v0": [_SMALL | {"observation": "pixels", "slip": 0.3}],
+    "RatMaze-v0": [_SMALL | {"observation": ["position", "pixels"]}],
+    "Quadrotor-v0": [_SMALL | {"observation": "pixels", "obstacles": BOX}],
+    "DroneOrbitFast-v0": [_SMALL | {"observation": ["pixels", "depth", "segmentation", "proprioception"]}],
 }
 
 

@@ -58,6 +58,7 @@ from rl_envs.spec.scene import (
     in_sight,
     solids_from,
     stretched,
+    view_box,
 )
 from rl_envs.spec.state import Episode, Many
 from rl_envs.spec.tables import read_table, whole_number_key
@@ -86,5 +87,5 @@ __all__ = [
     "nearest", "next_fraction", "normalised", "normals", "observation_option", "on_film", "option", "read_table",
     "refuse_unknown_keys", "row_reader", "rows_of", "rule", "sampler", "scramble", "shortened", "sin_cos", "smaller",
     "solids_from", "spun", "stretched", "tabulator", "times", "to_local", "to_world", "transposed", "tried", "turned",
-    "uniform", "unsigned", "vector", "vector_at", "whole_number_key", "wrap_angle",
+    "uniform", "unsigned", "vector", "vector_at", "view_box", "whole_number_key", "wrap_angle",
 ]  # fmt: skip

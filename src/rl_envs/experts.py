@@ -61,10 +61,13 @@ def _kinds_of_env(each: tuple[Settings, ...]) -> list[tuple[World, Any]]:
 
 def _observed_now(env: AnyEnv, observation: Observation) -> list[Any]:
     """Each part, with a row for each env."""
-    base: Any = env.unwrapped
-    if isinstance(base, VectorEnv) and not isinstance(base, SyncVectorEnv | AsyncVectorEnv):
-        return observation.taken_apart(base.observe(observation.names))  # type: ignore[attr-defined]
-    each = base.call("observe", observation.names) if isinstance(base, VectorEnv) else [base.observe(observation.names)]
+    base, names = env.unwrapped, observation.names
+    if isinstance(base, SyncVectorEnv | AsyncVectorEnv):
+        each = base.call("observe", names)
+    else:
+        each = (base.observe(names),)  # type: ignore[union-attr]
+        if isinstance(base, VectorEnv):
+            return observation.taken_apart(each[0])
     return list(map(np.array, zip(*map(observation.taken_apart, each), strict=True)))
 
 

@@ -81,8 +81,9 @@ class Canvas:
             self.stamp(_disc(colour, round(radius, 1)), centre)
 
     def box(self, colour: Colour, x: float, y: float, width: float, height: float, rounding: float = 0) -> None:
-        left, top, right, bottom = (round(edge * self.zoom) for edge in (x, y, x + width, y + height))
-        area = (left, top, right - left, bottom - top)
+        zoom = self.zoom
+        left, top = round(x * zoom), round(y * zoom)
+        area = (left, top, round((x + width) * zoom) - left, round((y + height) * zoom) - top)
         pygame.draw.rect(self.surface, colour, area, border_radius=round(rounding * self.zoom))
 
     def text(self, text: str, at: Point, size: float, colour: Colour = INK, align: float = 0.5) -> None:

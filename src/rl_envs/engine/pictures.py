@@ -37,7 +37,7 @@ class Photographer:
         self._everyone, self._shares = np.arange(states.count), Shares(states.count, threads, block=1)
         self._idle_renderers: list[Any] = []
         self._view: Any = None
-        self._remembered: dict[int, Frame] = {}
+        self._remembered: dict[int | None, Frame] = {}
 
     def take(self, observation: Observation, report: Sequence[NDArray[Any]], envs: Ints | None = None) -> None:
         """Draws the observation's pictures into their parts of the report, for these envs or for all."""

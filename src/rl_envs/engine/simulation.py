@@ -63,9 +63,10 @@ class Simulation:
         info = self.info = InfoPlan(self.states.layout, tuple(world.info()))
         flags, numbers = (FIRST_INFO_FLAG + len(info.flag_words), count), (len(info.number_words), count)
         parts = [((count, *part.shape), np.dtype(part.dtype)) for part in self.observation.parts]
+        shapes: list[Any] = [*parts, (flags, bool), (numbers, float)]
         self._outputs, self._no_numbers = (*parts[0], parts[1:], flags, numbers), np.empty((0, count))
         self._no_actions = np.zeros(0, float if world.continuous_actions() else np.int64)
-        self.final: Report = [np.zeros(*shape) for shape in (*parts, (flags, bool), (numbers, float)) if same_step]
+        self.final: Report = [np.zeros(*shape) for shape in shapes] if same_step else []
         self._ports: tuple[Any, ...] = ()
         self._choice = EVERYONE, DEFAULT_STARTS
 

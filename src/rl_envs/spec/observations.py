@@ -183,7 +183,7 @@ def read_names(option: str, value: Any) -> str | tuple[str, ...]:
 
 def picture_parts(resolution: tuple[int, int], scene: Scene | None) -> dict[str, Part]:
     """A flat world has only its view's pixels."""
-    pictures = {"pixels": ("uint8", (*resolution, 3), 255.0)}
+    pictures: dict[str, Any] = {"pixels": ("uint8", (*resolution, 3), 255.0)}
     if scene:
         pictures["depth"] = "float32", resolution, scene.far
         pictures["segmentation"] = "uint8", resolution, len(BACKGROUND + scene.classes) - 1

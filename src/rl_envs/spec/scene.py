@@ -48,7 +48,7 @@ class Stage(NamedTuple):
     camera: Camera
     aspect_ratio: float  # The picture's width over its height.
     solids: FloatRows  # A Solid in each row.
-    count: Ints  # One number. It goes on counting when the rows are full, so that more room can be made.
+    used: Ints  # One number. It goes on counting when the rows are full, so that more room can be made.
 
 
 class Ground(NamedTuple):
@@ -91,20 +91,20 @@ def solids_from(fill: Callable[[Stage], object]) -> FloatRows:
     rows, no_camera = np.empty((64, SOLID_WIDTH)), Camera(Vec3(0.0, 0.0, 0.0), UPRIGHT, 0.0)
     while True:
         fill(stage := Stage(no_camera, 1.0, rows, np.zeros(1, np.int64)))
-        if stage.count[0] <= len(rows):
-            return rows[: stage.count[0]]
-        rows = np.empty((stage.count[0], SOLID_WIDTH))
+        if stage.used[0] <= len(rows):
+            return rows[: stage.used[0]]
+        rows = np.empty((stage.used[0], SOLID_WIDTH))
 
 
 @rule
 def add_shape(stage: Stage, look: Look, shape: int, centre: Vec3, axes: Axes) -> None:
-    if stage.count[0] < len(stage.solids):
-        row = stage.solids[stage.count[0]]
+    if stage.used[0] < len(stage.solids):
+        row = stage.solids[stage.used[0]]
         row[0], row[1], row[2] = shape, SOLID, look.label
         row[3], row[4], row[5] = look.colour
         row[6], row[7], row[8] = centre
         (row[9], row[10], row[11]), (row[12], row[13], row[14]), (row[15], row[16], row[17]) = axes
-    stage.count[0] += 1
+    stage.used[0] += 1
 
 
 @rule
@@ -158,3 +158,20 @@ def in_sight(stage: Stage, centre: Vec3, radius: float) -> bool:
     aside = stage.aspect_ratio * up
     beyond_a_side = abs(seen.y) - aside * seen.x > radius * math.sqrt(1 + aside**2)
     return not (beyond_a_side or abs(seen.z) - up * seen.x > radius * math.sqrt(1 + up**2))
+
+
+@rule
+def view_box(stage: Stage, depth: float) -> tuple[Vec3, Vec3]:
+    """The least and the greatest corner of a box around all that the camera sees up to this depth."""
+    eye, (forward, left, up), focal_length = stage.camera
+    middle, high, wide = (
+        eye + depth * forward,
+        depth / focal_length * up,
+        stage.aspect_ratio * depth / focal_length * left,
+    )
+    half = Vec3(abs(high.x) + abs(wide.x), abs(high.y) + abs(wide.y), abs(high.z) + abs(wide.z))
+    low, top = middle - half, middle + half
+    return (
+        Vec3(min(eye.x, low.x), min(eye.y, low.y), min(eye.z, low.z)),
+        Vec3(max(eye.x, top.x), max(eye.y, top.y), max(eye.z, top.z)),
+    )

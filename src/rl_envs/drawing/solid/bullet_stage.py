@@ -21,12 +21,9 @@ from rl_envs.spec.scene import BALL, BOX, CONE, CYLINDER, fields_of
 _FAR = 1e4  # m
 _OFFSTAGE = (0, 0, -1e5)
 _GRAIN = 0.004  # Sizes are rounded to this share. PyBullet never frees a shape, so there must not be endless kinds.
-_SIDES = 48
-_ARC = np.linspace(0, math.pi, _SIDES // 2 + 1)
 _LID = [(0, -1, 0, -1), (1, -1, 0, -1)]
 # A round shape's outline from bottom to top: the radius and the height of each point, and of the normal there.
 _OUTLINES = {
-    BALL: np.column_stack([np.sin(_ARC), -np.cos(_ARC)] * 2),
     CYLINDER: np.array([*_LID, (1, -1, 1, 0), (1, 1, 1, 0), (1, 1, 0, 1), (0, 1, 0, 1)]),
     CONE: np.array([*_LID, (1, -1, 1, 0.5), (0, 1, 1, 0.5)]),
 }
@@ -41,8 +38,10 @@ class Photograph(NamedTuple):
     bodies: NDArray[np.int64]
 
 
-def _round_mesh(shape: int, sizes: NDArray[np.float64]) -> dict[str, Any]:
-    outline, angles = _OUTLINES[shape], np.linspace(0, math.tau, _SIDES + 1)
+def _round_mesh(shape: int, sizes: NDArray[np.float64], sides: int) -> dict[str, Any]:
+    angles = np.linspace(0, math.tau, sides + 1)
+    arc = angles[: sides // 2 + 1]
+    outline = np.column_stack([np.sin(arc), -np.cos(arc)] * 2) if shape == BALL else _OUTLINES[shape]
     points, normals = (
         np.stack(np.broadcast_arrays(out * np.cos(angles), out * np.sin(angles), up), -1).reshape(-1, 3)
         for out, up in outline.T.reshape(2, 2, -1, 1)
@@ -52,15 +51,16 @@ def _round_mesh(shape: int, sizes: NDArray[np.float64]) -> dict[str, Any]:
     return {
         "vertices": (points * sizes).tolist(),
         "normals": (normals / np.linalg.norm(normals, axis=1, keepdims=True)).tolist(),
-        "indices": (firsts + np.array([0, 1, _SIDES + 2, 0, _SIDES + 2, _SIDES + 1])).ravel().tolist(),
+        "indices": (firsts + np.array([0, 1, sides + 2, 0, sides + 2, sides + 1])).ravel().tolist(),
     }
 
 
 class BulletStage:
     """Bodies are placed around a nearby origin, because PyBullet draws in single precision. It takes no triangles."""
 
-    def __init__(self, client: Client, props: Sequence[Prop]) -> None:
-        self.client = client
+    def __init__(self, client: Client, props: Sequence[Prop], sides: int = 20) -> None:
+        """Round shapes have this many flat sides."""
+        self.client, self._sides = client, sides
         self._copies: dict[tuple[float, ...], list[int]] = collections.defaultdict(list)
         self._props = [self.client.load_urdf(*prop) for prop in props]
         self._prop_poses = list(map(self.client.getBasePositionAndOrientation, self._props))
@@ -68,7 +68,7 @@ class BulletStage:
 
     def _new_body(self, kind: tuple[float, ...]) -> int:
         client, shape, sizes = self.client, int(kind[0]), np.exp(_GRAIN * np.array(kind[1:4]))
-        form = {"halfExtents": sizes.tolist()} if shape == BOX else _round_mesh(shape, sizes)
+        form = {"halfExtents": sizes.tolist()} if shape == BOX else _round_mesh(shape, sizes, self._sides)
         look = {"rgbaColor": [*np.divide(kind[4:], 255), 1], "specularColor": [0, 0, 0]}
         visual = client.createVisualShape(client.GEOM_BOX if shape == BOX else client.GEOM_MESH, **form, **look)
         return int(client.createMultiBody(baseVisualShapeIndex=visual, useMaximalCoordinates=True))

@@ -24,7 +24,7 @@ from rl_envs.drawing.solid.light import HORIZON, SUN, ZENITH
 from rl_envs.spec.scene import Ground
 
 INSET = (192, 144)  # Pixels
-_REACH = 100  # Pairs of tiles from the middle of the ground to its edge.
+_REACH = 200  # Pairs of tiles from the middle of the ground to its edge.
 _CLUTTER = ("GUI", "MOUSE_PICKING")
 _SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
 _windows: weakref.WeakSet[BulletWindow] = weakref.WeakSet()
@@ -44,7 +44,7 @@ class BulletWindow(BulletStage):
             self.client.configureDebugVisualizer(getattr(pybullet, f"COV_ENABLE_{feature}"), 0)
         self.client.configureDebugVisualizer(lightPosition=50 * SUN, shadowMapWorldSize=60, shadowMapResolution=2048)
         # The window has no inset, so that is a picture held in front of the camera.
-        corners = [(0, 0.24 * (1 - x), 0.18 * y) for x, y in _SQUARE]
+        corners: Any = [(0, 0.24 * (1 - x), 0.18 * y) for x, y in _SQUARE]
         self._screen, self._texture = self._hang(pygame.Surface(INSET, depth=24), corners, _SQUARE)
         self._period = 2 * ground.tile
         corners = np.column_stack([(2 * _SQUARE - 1) * _REACH * self._period, np.zeros(4)])

@@ -36,7 +36,7 @@ def add_urdf(stage: Stage, label: int, client: Client, path: str, position: Any,
         elif kind == client.GEOM_MESH:
             corners = (_triangles_in(file.decode()) * size) @ np.array(axes) + centre
             _add_triangles(
-                stage.solids, stage.count, stage.camera, np.array([*look.colour, label]), corners.reshape(-1, 9)
+                stage.solids, stage.used, stage.camera, np.array([*look.colour, label]), corners.reshape(-1, 9)
             )
         else:
             raise ValueError(f"{path!r} has a shape that cannot be drawn; use boxes, spheres, cylinders or meshes")

@@ -49,7 +49,7 @@ class CartPoleView(View[CartPole]):
         def along(angle: float) -> tuple[float, float]:
             return x + pole * math.sin(angle), hinge[1] - pole * math.cos(angle)
 
-        for limit in (-self.w.angle_limit, self.w.angle_limit):
+        for limit in () if self.is_for_an_agent else (-self.w.angle_limit, self.w.angle_limit):
             canvas.line(palette.pale(palette.RED, 0.5), hinge, along(limit), 1)
         canvas.stamp(sprite(cart, size), (x, y))
         colour = palette.RED if s.terminated else palette.ORANGE

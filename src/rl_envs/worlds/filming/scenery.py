@@ -29,6 +29,7 @@ from rl_envs.authoring import (
     sin_cos,
     stretched,
     unsigned,
+    view_box,
 )
 from rl_envs.drawing import palette
 from rl_envs.worlds.drone.scenery import TARGET
@@ -123,10 +124,13 @@ def add_plant(s: State, w: Parameters, stage: Stage, east: int, north: int) -> N
 @rule
 def things(s: State, w: Parameters, stage: Stage) -> None:
     add_walker(s, w, stage)
-    eye, plots = stage.camera.eye, math.ceil(_SIGHT / _PLOT)
-    for east in range(math.floor(eye.x / _PLOT) - plots, math.floor(eye.x / _PLOT) + plots + 1):
-        for north in range(math.floor(eye.y / _PLOT) - plots, math.floor(eye.y / _PLOT) + plots + 1):
-            add_plant(s, w, stage, east, north)
+    least, most = view_box(stage, _SIGHT + abs(stage.camera.eye.z))
+    eye, margin = stage.camera.eye, 6.0  # m by which a plant and its shadow can reach beyond the plot.
+    west, east = max(least.x - margin, eye.x - _SIGHT), min(most.x + margin, eye.x + _SIGHT)
+    south, north = max(least.y - margin, eye.y - _SIGHT), min(most.y + margin, eye.y + _SIGHT)
+    for column in range(math.floor(west / _PLOT), math.floor(east / _PLOT) + 1):
+        for row in range(math.floor(south / _PLOT), math.floor(north / _PLOT) + 1):
+            add_plant(s, w, stage, column, row)
 
 
 SCENE = Scene(camera, things, ("subject", "obstacle", "plant"))

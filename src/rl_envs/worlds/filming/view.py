@@ -44,9 +44,9 @@ class FilmingView(DroneView[Filming]):
         if self.is_film():
             return film, None
         lines = [
-            Line(palette.RED, trail[::-6, 3:] * (1, 1, 0), 2.5, lift=0.3),
-            Line(palette.ORANGE, self._wanted_path(s), 4, lift=-0.3),
-            Line(palette.BLUE, trail[::-3, :3], 2),
+            Line(palette.RED, trail[::-6, 3:] * (1, 1, 0), 3, lift=0.3),
+            Line(palette.ORANGE, self._wanted_path(s), 7, lift=-0.3),
+            Line(palette.BLUE, trail[::-3, :3], 3.5),
             Line(palette.INK, self._frustum(film.camera, 0.3 * length(subject - drone))),
         ]
         if self.world.shot_names[s.shot] == "orbit":

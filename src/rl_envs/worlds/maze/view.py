@@ -48,5 +48,6 @@ class MazeView(BoardView[RatMaze]):
             pygame.surfarray.pixels3d(canvas.surface)[xs.clip(0, self.width - 1), ys.clip(0, self.height - 1)] = SEEN
             return
         rule = self.cell >= DETAILED
+        side = round(self.cell - rule)
         for x, y in zip(xs.tolist(), ys.tolist(), strict=True):
-            canvas.box(SEEN, x + rule, y + rule, self.cell - rule, self.cell - rule)
+            canvas.surface.fill(SEEN, (x + rule, y + rule, side, side))

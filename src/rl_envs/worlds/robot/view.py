@@ -35,10 +35,13 @@ class RobotView(View[SonarRobot]):
         self.low, self.extent = corners.min(axis=0), np.ptp(corners, axis=0).clip(8 * world.radius)
         self.part = np.minimum(self.extent, _WIDEST * world.radius * np.array(self.area.size) / width)
         self.metre = float(min(np.array(self.area.size) / self.part)) * (0.94 if all(self.part == self.extent) else 0.7)
+        self._parts = np.column_stack([self.low, self.part, np.ceil(self.extent / self.part - 1e-9) - 1]).tolist()
 
     def scenery(self, s: State) -> Hashable:
-        last = np.ceil(self.extent / self.part - 1e-9) - 1
-        return tuple(((np.array([s.x, s.y]) - self.low) // self.part).clip(0, last).tolist())
+        """The column and the row of the part that the robot is in."""
+        return tuple(
+            min(max((at - low) // part, 0), last) for at, (low, part, last) in zip((s.x, s.y), self._parts, strict=True)
+        )
 
     def _pixels(self, s: State, points: Any) -> Any:
         middle = self.low + (np.array(self.scenery(s)) + 0.5) * self.part

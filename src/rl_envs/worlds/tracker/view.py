@@ -29,8 +29,8 @@ class TrackerView(DroneView[Tracker]):
             Line(palette.ORANGE, circle(target, 1.3 * size * left, 1.3 * size * up), 3),
             Line(palette.PINK, circle(target, self.w.bound * left, self.w.bound * up), 2),
             # The two trails may coincide, so the drone's is thinner and in front.
-            Line(palette.ORANGE, trail[::-2, 3:][:50], 6, lift=-0.5 * size),
-            Line(palette.BLUE, trail[::-2, :3][:50], 2.5),
+            Line(palette.ORANGE, trail[::-2, 3:][:50], 8, lift=-0.5 * size),
+            Line(palette.BLUE, trail[::-2, :3][:50], 3.5),
         ]
         return self.from_outside(s, camera, lines), None
 
