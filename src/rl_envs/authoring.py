@@ -21,6 +21,7 @@ from rl_envs.maths.rotations import (
 )
 from rl_envs.maths.scalars import add_exactly, clip, given_or, indices, wrap_angle
 from rl_envs.maths.series import atan2, exp, log, sin_cos
+from rl_envs.maths.vec2 import Vec2, across, along, direction, distance, left_of, rotated
 from rl_envs.maths.vec3 import ZERO, Vec3, cross, dot, length, shortened, times, turned, vector_at
 from rl_envs.spec.checks import (
     ANY,
@@ -80,12 +81,13 @@ __all__ = [
     "ANY", "BALL", "BOX", "CONE", "CYLINDER", "NOT_NEGATIVE", "POSITIVE", "PROBABILITY", "UPRIGHT", "ZERO", "Axes",
     "Bits", "ByteRows", "Bytes", "Camera", "Check", "Column", "Described", "Episode", "Flags", "FloatRows", "Floats",
     "Ground", "IntRows", "Ints", "Look", "Many", "Model", "Number", "OneOf", "Options", "Outcome", "Physics", "Policy",
-    "Quaternion", "Rule", "Rules", "Scene", "Several", "Singles", "Stage", "StatePolicy", "Vec3", "View", "When",
-    "World", "add_ball", "add_box", "add_cone", "add_cylinder", "add_exactly", "add_shape", "add_triangle", "as_given",
-    "atan2", "axes_of", "choice", "clip", "compiled", "cross", "derived", "dot", "draw_stream", "exp", "flag",
-    "from_rpy", "gimbal_axes", "given_or", "in_sight", "indices", "item_reader", "keys_for", "larger", "length", "log",
-    "nearest", "next_fraction", "normalised", "normals", "observation_option", "on_film", "option", "read_table",
-    "refuse_unknown_keys", "row_reader", "rows_of", "rule", "sampler", "scramble", "shortened", "sin_cos", "smaller",
-    "solids_from", "spun", "stretched", "tabulator", "times", "to_local", "to_world", "transposed", "tried", "turned",
-    "uniform", "unsigned", "vector", "vector_at", "view_box", "whole_number_key", "wrap_angle",
+    "Quaternion", "Rule", "Rules", "Scene", "Several", "Singles", "Stage", "StatePolicy", "Vec2", "Vec3", "View",
+    "When", "World", "across", "add_ball", "add_box", "add_cone", "add_cylinder", "add_exactly", "add_shape",
+    "add_triangle", "along", "as_given", "atan2", "axes_of", "choice", "clip", "compiled", "cross", "derived",
+    "direction", "distance", "dot", "draw_stream", "exp", "flag", "from_rpy", "gimbal_axes", "given_or", "in_sight",
+    "indices", "item_reader", "keys_for", "larger", "left_of", "length", "log", "nearest", "next_fraction",
+    "normalised", "normals", "observation_option", "on_film", "option", "read_table", "refuse_unknown_keys", "rotated",
+    "row_reader", "rows_of", "rule", "sampler", "scramble", "shortened", "sin_cos", "smaller", "solids_from", "spun",
+    "stretched", "tabulator", "times", "to_local", "to_world", "transposed", "tried", "turned", "uniform", "unsigned",
+    "vector", "vector_at", "view_box", "whole_number_key", "wrap_angle",
 ]  # fmt: skip

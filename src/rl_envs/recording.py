@@ -44,7 +44,8 @@ def save_gif(
     if env.render_mode != "rgb_array":
         raise ValueError(f"a GIF needs render_mode='rgb_array', got {env.render_mode!r}")
     rate, seconds = env.metadata["render_fps"], POSITIVE("seconds", min(seconds, POSITIVE.high))
-    every = math.ceil(rate / min(POSITIVE("most_frames_per_second", most_frames_per_second), _FASTEST_GIF))
+    most = min(POSITIVE("most_frames_per_second", most_frames_per_second), _FASTEST_GIF)
+    every, each_step = math.ceil(rate / most), int(most / rate) if _can_glide(env) else 1
     frames: dict[float, Any] = {}  # By the time at which each appears.
     now = 0.0
 
@@ -52,7 +53,8 @@ def save_gif(
         nonlocal now
         now = step / rate
         if step % every == 0 and now < seconds:
-            frames[now] = env.render()
+            pictures = env.unwrapped.render_step(each_step) if each_step > 1 else [env.render()]  # type: ignore[attr-defined]
+            frames.update({now + (k + 1 - len(pictures)) / len(pictures) / rate: p for k, p in enumerate(pictures)})
         return now >= seconds
 
     play_episode(env, policy, seed, film)
@@ -62,6 +64,13 @@ def save_gif(
     hundredths = np.diff(np.rint(100 * np.array([*frames, min(now + _PAUSE, seconds)])))
     delays = (10 * hundredths.clip(100 / _FASTEST_GIF)).tolist()
     save_picture(path, list(frames.values()), extension=".gif", duration=delays, loop=0)
+
+
+def _can_glide(env: Any) -> bool:
+    """Only our own envs can draw within a step, and a wrapper that changes the frames would not see those."""
+    while isinstance(env, gymnasium.Wrapper) and type(env).render.__module__.startswith("gymnasium."):
+        env = env.env
+    return hasattr(env, "render_step")
 
 
 def save_picture(path: str | os.PathLike[str], pixels: Any, **format: Any) -> None:

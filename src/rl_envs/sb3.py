@@ -170,6 +170,8 @@ class BatchVecEnv(VecEnv):
         if method_name == "set_options" and not args:
             self._base.set_options(**{k: for_each_env(k, self._with(k, v, indices)) for k, v in kwargs.items()})
             return [None for _ in self._get_indices(indices)]
+        if method_name in self._base.world.exported:
+            return [getattr(self._base, method_name)(*args, **kwargs) for _ in self._get_indices(indices)]
         if method_name != "render":
             raise AttributeError(f"the envs have no method {method_name!r} of their own; use this env's `batch`")
         frames = self.get_images()

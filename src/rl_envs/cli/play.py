@@ -48,13 +48,16 @@ def play(entry: Choice, options: dict[str, Any], seed: int | None) -> None:
     # PyBullet draws in software, and keeps up only at a small size.
     with make(entry, suited | ({"width": 400} if entry.needs_pybullet else {}) | options, "rgb_array") as env:
         rate, continuous = env.metadata["render_fps"], env.unwrapped.world.continuous_actions()
+        idle = None if continuous else env.unwrapped.world.idle_action
         window = Window(f"rl-envs: {entry.name}")
         legend, bindings = _legend(env.unwrapped), env.unwrapped.world.keys()
         env.reset(seed=seed)
         held: set[str] = set()
         status, total, steps, over = "press a key to start", 0.0, 0, False
         while True:
-            events = window.show(_with_footer(env.render(), legend, status), rate if continuous else 60)
+            events = window.show(
+                _with_footer(env.render(), legend, status), rate if continuous or idle is not None else 60
+            )
             if window.closed_by_user:
                 break
             pygame.key.set_repeat(_HOLD, 120 if rate < 20 else 50)
@@ -64,6 +67,8 @@ def play(entry: Choice, options: dict[str, Any], seed: int | None) -> None:
             held -= {pygame.key.name(event.key) for event in events if event.type == pygame.KEYUP}
             if continuous and (actions or steps):
                 actions = [sum(map(np.array, actions), np.zeros(env.action_space.shape))]
+            elif idle is not None and steps and not actions:
+                actions = [idle]
             for action in actions:
                 if not over:
                     _, reward, terminated, truncated, _ = env.step(action)

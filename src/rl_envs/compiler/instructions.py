@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -100,7 +101,18 @@ _compile_to(smaller, _llvm("llvm.minnum.f64", "nnan", "nsz"), float64(float64, f
 _compile_to(larger, _llvm("llvm.maxnum.f64", "nnan", "nsz"), float64(float64, float64))
 
 
-def compile_operator(operators: list[Any], method: Callable[..., Any], *operands: type) -> None:
+def compile_arithmetic(vector: Any) -> None:
+    """Lets compiled code use a named tuple's own +, −, and × and / by a number."""
+    vector.__array_priority__ = -1  # Above a NumPy scalar's, so that in Python one times a vector is a vector.
+    _compile_operator([operator.add, operator.iadd], vector.__add__, vector, vector)
+    _compile_operator([operator.sub, operator.isub], vector.__sub__, vector, vector)
+    _compile_operator([operator.neg], vector.__neg__, vector)
+    _compile_operator([operator.mul, operator.imul], vector.__mul__, vector, float)
+    _compile_operator([operator.mul], lambda factor, a: a * factor, float, vector)
+    _compile_operator([operator.truediv, operator.itruediv], vector.__truediv__, vector, float)
+
+
+def _compile_operator(operators: list[Any], method: Callable[..., Any], *operands: type) -> None:
     """Makes compiled code call `method` where the operands are these named tuples, or `float` for any number."""
 
     def fits(given: Any, wanted: type) -> bool:
@@ -110,7 +122,7 @@ def compile_operator(operators: list[Any], method: Callable[..., Any], *operands
             else (isinstance(given, types.BaseNamedTuple) and given.instance_class is wanted)
         )
 
-    for operator in operators:
-        overload(operator, jit_options=FLAGS, strict=False)(
+    for each in operators:
+        overload(each, jit_options=FLAGS, strict=False)(
             lambda *given: method if all(map(fits, given, operands)) else None
         )

@@ -32,7 +32,7 @@ _IN_REGISTRIES = "captures errors guards instructions intrinsics jit layout pack
 _COMPILER_SOURCE = hashlib.sha256(
     b"".join(
         resources.files("rl_envs").joinpath(path).read_bytes()
-        for path in ("maths/vec3.py", *(f"compiler/{name}.py" for name in _IN_REGISTRIES))
+        for path in ("maths/vec2.py", "maths/vec3.py", *(f"compiler/{name}.py" for name in _IN_REGISTRIES))
     )
 ).hexdigest()
 

@@ -19,12 +19,15 @@ W = TypeVar("W")
 Trail = NDArray[np.float64]
 
 _BACKDROP_BYTES = 64e6
+_SMOOTH_RATE = 30  # Frames a second.
 
 
 class View(Generic[W]):
     """Subclasses override `backdrop` and `draw`, and keep to `self.area`, which is below the heading."""
 
     decided_by: ClassVar[str | None] = None  # A whole number in the state that alone decides the observed pixels.
+    glides: ClassVar[bool] = False  # Whether it can draw any moment of the last step, given by `share`.
+    share = 1.0
 
     def __init__(self, world: W, width: int, height: int) -> None:
         self.world, self.width, self.height = world, width, height
@@ -78,6 +81,17 @@ class View(Generic[W]):
             canvas.text(self.score(s).replace("-", "−"), at, 0.45 * self.heading, palette.WHITE, align=1)
         return frame
 
+    def frames(self, s: Any, trail: Trail, count: int) -> list[Frame]:
+        """Up to this many, evenly spread over the last step and ending now."""
+        frames, count = [], max(count, 1) if self.glides and s.steps else 1
+        try:
+            for k in range(1, count + 1):
+                self.share = k / count
+                frames.append(self.frame(s, trail))
+        finally:
+            self.share = 1.0
+        return frames
+
     def _paint_backdrop(self, s: Any) -> Frame:
         def paint(canvas: Canvas) -> None:
             canvas.surface.fill(palette.PAPER)
@@ -92,8 +106,9 @@ class View(Generic[W]):
 
     def show(self, s: Any, trail: Trail, frames_per_second: float) -> None:
         self._window = self._window or Window(f"rl-envs: {self.title(s)}")
-        if not self.closed_by_user:
-            self._window.show(self.frame(s, trail), frames_per_second)
+        frames = [] if self.closed_by_user else self.frames(s, trail, int(_SMOOTH_RATE / frames_per_second))
+        for frame in frames:
+            self._window.show(frame, len(frames) * frames_per_second)
 
     def take_over(self, old: View[W]) -> None:
         """After options have changed: keeps the old view's window open, and lets the rest of it go."""

@@ -78,6 +78,7 @@ class Adjustable:
         world, old = settings.world, vars(self).get("world")
         names = [name for name in world.declared() if not hasattr(type(self), name)]
         vars(self).update({name: settings.value(name) for name in names}, world=world, settings=settings, **keywords)
+        vars(self).update({name: getattr(world, name) for name in world.exported})
         if old is None:
             vars(self)["metadata"] = {"render_modes": list(world.render_modes)}
         if old is None or old.frames_per_second() != world.frames_per_second():

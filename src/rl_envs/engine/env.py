@@ -18,6 +18,7 @@ from rl_envs.engine.shell import Shell, seed_bits
 from rl_envs.engine.simulation import EVERYONE, Simulation
 from rl_envs.engine.snapshot import Snapshot
 from rl_envs.engine.starts import DEFAULT_STARTS, read_starts
+from rl_envs.spec.checks import COUNT
 from rl_envs.spec.observations import Part
 from rl_envs.spec.world import action_space
 
@@ -123,6 +124,12 @@ class Env(Shell, gymnasium.Env[Any, Any]):
 
     def render(self) -> Any:
         return self._picture(0)
+
+    def render_step(self, most_frames: int) -> list[Any]:
+        """Frames that glide through the last step, where the view can draw them; or else just the one of `render`."""
+        if self.render_mode != "rgb_array":
+            raise ValueError(f"render_step needs render_mode='rgb_array', got {self.render_mode!r}")
+        return self._picture(0, COUNT("most_frames", most_frames))
 
     def _as_returned(self, rows: Any, part: Part) -> Any:
         return rows.item() if part.is_discrete else rows[0, ...]

@@ -108,7 +108,7 @@ class Shell(Adjustable):
         """Whether the user has closed the "human" window. The env goes on without it."""
         return "_view" in vars(self) and self._view.closed_by_user
 
-    def _picture(self, env: int) -> Any:
+    def _picture(self, env: int, count: int = 0) -> Any:
         if self.render_mode is None:
             gymnasium.logger.warn("render() has nothing to draw: pass render_mode= to make")
             return None
@@ -121,7 +121,9 @@ class Shell(Adjustable):
             view = turned_to(self._view, env, simulation.tables, simulation.scenes)
             if self.render_mode == "human":
                 return view.show(state, trail, self.metadata["render_fps"])
-            return view.frame(state, trail)
+            if count and hasattr(view, "frames"):
+                return view.frames(state, trail, count)
+            return [view.frame(state, trail)] if count else view.frame(state, trail)
 
     def observe(self, observation: Any = None) -> Any:
         """The observation as it is now or, given a name or a list of names, another that the world offers."""

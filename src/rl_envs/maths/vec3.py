@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import math
-import operator
 from typing import NamedTuple
 
-from rl_envs.compiler.instructions import compile_operator
+from rl_envs.compiler.instructions import compile_arithmetic
 from rl_envs.compiler.jit import rule
 from rl_envs.compiler.layout import Floats
 
@@ -35,17 +34,9 @@ class Vec3(NamedTuple):
         return a * factor
 
 
-# Above a NumPy scalar's, so that one times a Vec3 is a Vec3.
-Vec3.__array_priority__ = -1  # type: ignore[attr-defined]
-
 ZERO = Vec3(0.0, 0.0, 0.0)
 
-compile_operator([operator.add, operator.iadd], Vec3.__add__, Vec3, Vec3)
-compile_operator([operator.sub, operator.isub], Vec3.__sub__, Vec3, Vec3)
-compile_operator([operator.neg], Vec3.__neg__, Vec3)
-compile_operator([operator.mul, operator.imul], Vec3.__mul__, Vec3, float)
-compile_operator([operator.mul], lambda factor, a: a * factor, float, Vec3)
-compile_operator([operator.truediv, operator.itruediv], Vec3.__truediv__, Vec3, float)
+compile_arithmetic(Vec3)
 
 
 @rule

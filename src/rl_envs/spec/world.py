@@ -125,6 +125,8 @@ class World(Options):
     trail: ClassVar[tuple[str, ...]] = ()  # State fields whose recent history the view draws.
     keyboard_options: ClassVar[Mapping[str, Any]] = {}  # What `rl-envs play` sets, to suit a person.
     other_names: ClassVar[Mapping[str, str]] = {}  # Another library's names for options, to point its users to ours.
+    idle_action: ClassVar[int | None] = None  # If there is one, `rl-envs play` takes it instead of waiting for a key.
+    exported: ClassVar[tuple[str, ...]] = ()  # Methods that the env has too, such as `compute_reward`.
 
     observation: Any = observation_option("state")
     resolution: tuple[int, int] = option(USUAL_RESOLUTION, "(height, width) of an observed picture", _RESOLUTION)

@@ -22,7 +22,7 @@ _ONLY = np.zeros(1, np.int64)
 
 
 class SceneView(View[W]):
-    inset_name = ""
+    inset_name, inset_share = "", 0.34
 
     def __init__(self, world: W, width: int, height: int) -> None:
         super().__init__(world, width, height)
@@ -55,9 +55,12 @@ class SceneView(View[W]):
         main, inset = self.shots(s, trail)
         canvas.surface.blit(surface_of(self.picture(main, self.area.height, self.area.width)), self.area)
         if inset:
-            picture, margin = self.inset(inset, round(0.34 * self.height), round(0.34 * self.width)), 0.02 * self.width
-            corner = round(self.width - margin), round(self.height - margin)
-            canvas.surface.blit(picture, picture.get_rect(bottomright=corner))
+            self.draw_inset(canvas, inset)
+
+    def draw_inset(self, canvas: Canvas, shot: Shot) -> None:
+        picture = self.inset(shot, round(self.inset_share * self.height), round(self.inset_share * self.width))
+        corner = round(0.98 * self.width), round(self.height - 0.02 * self.width)
+        canvas.surface.blit(picture, picture.get_rect(bottomright=corner))
 
     def inset(self, shot: Shot, height: int, width: int) -> pygame.Surface:
         surface = surface_of(self.picture(shot, height, width))

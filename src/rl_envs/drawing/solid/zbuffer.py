@@ -25,9 +25,9 @@ from rl_envs.drawing.solid.light import (
     label_of,
     paint_of,
 )
-from rl_envs.drawing.solid.outlines import Lens, Outline, outline_of
+from rl_envs.drawing.solid.outlines import Lens, Outline, outline_of, reach
 from rl_envs.drawing.solid.rays import along, crossing
-from rl_envs.maths.rotations import Axes, inverse_rows, to_local
+from rl_envs.maths.rotations import UPRIGHT, Axes, inverse_rows, to_local
 from rl_envs.maths.vec3 import ZERO, Vec3, dot
 from rl_envs.spec.scene import GHOST, MARK, Ground, Solid, solid_at
 
@@ -214,6 +214,8 @@ def draw_picture(
         if solid.style == (MARK if is_shadow else GHOST):
             continue
         if is_shadow:
+            if centre.z + reach(solid.shape, to_local(axes, UPRIGHT.up)) < _FLAT * lens.eye.z:
+                continue  # It lies on the ground, and would only darken itself.
             centre = _on_the_ground(centre)
             axes = Axes(_on_the_ground(axes.forward), _on_the_ground(axes.left), _on_the_ground(axes.up))
         outline = outline_of(solid.shape, centre, axes, lens)

@@ -1,0 +1,1 @@
+"""Six driving tasks, on one car, one road description and one traffic model."""
