@@ -6,6 +6,15 @@ from rl_envs.worlds.robot.floor import OBSTACLE_ROOM
 
 SIZES = (1, 16, 256, 4096, 65536)
 PIXELS = {"envs": 256, "num_threads": 1, "observation": "pixels"}
+# Its intersection changes the traffic's constants for the whole process, so that comes last.
+HIGHWAY_ENV = {
+    "Highway": "highway-v0",
+    "Overtake": "two-way-v0",
+    "Merge": "merge-v0",
+    "LaneKeep": "racetrack-v0",
+    "Parking": "parking-v0",
+    "Intersection": "intersection-v0",
+}
 ONE_CORE = {"envs": 4096, "num_threads": 1}
 
 
@@ -137,6 +146,11 @@ def comparisons():
         ours("frames", "DroneOrbitFast", **film),
         ours("frames", "DroneOrbit", "PyBullet twin", **film),
     )
+    for name, id in HIGHWAY_ENV.items():
+        theirs = Side("highway-env", "single", {"id": f"highway_env:{id}", "chunk": 4 if name == "Highway" else 10})
+        yield f"{name}, `make`", 5000 if name == "Highway" else 500, ours("single", name, chunk=100), theirs
+        if name == "Highway":
+            yield "Highway, 256 envs, one thread", 12000, ours("batch", name, envs=256, num_threads=1), theirs
     coinrun = Side("Procgen", "procgen", {"game": "coinrun", "envs": 256}, "procgen")
     for name in ("DroneOrbitFast", "QuadrotorFast", "Cliff", "CartPole", "RatMaze", "SonarRobot"):
         yield f"{name}, 64×64 pixels, 256 envs, one thread", 2, ours("batch", name, **PIXELS), coinrun
@@ -173,6 +187,11 @@ def scalings():
     yield "DroneOrbitFast, 4,096 envs, one thread", 0.5, ours("batch", "DroneOrbitFast", **ONE_CORE), quadrotors
     positions = ours("field_reads", "QuadrotorFast", envs=4096, field="position")
     yield "QuadrotorFast, reading 4,096 envs' positions", 1, positions, quadrotors
+    yield (
+        "Highway, 500 cars (level: 0.1)",
+        0.0833,
+        *(ours("batch", "Highway", "50 cars", envs=16, cars=n, num_threads=1) for n in (500, 50)),
+    )
     small = ours("batch", "DroneOrbitFast", "64×64, one thread", **PIXELS)
     two = ours("batch", "DroneOrbitFast", **PIXELS | {"num_threads": 2})
     yield "DroneOrbitFast, pixels, two threads", 1.7, two, small

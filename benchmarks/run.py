@@ -21,6 +21,8 @@ COSTLY = {
     "DroneOrbitFast": ROUGH,
     "DroneShot": ROUGH | {"shot": "random"},
     "DroneShotFast": ROUGH | {"shot": "random"},
+    "Highway": {"control": "continuous", "politeness": 0.3, "observation": ["grid", "lidar"]},
+    "LaneKeep": {"track": "generated", "observation": "lidar"},
 }
 
 
@@ -116,7 +118,7 @@ def start_rows(wanted):
 def catalog_rows(wanted):
     for entry in CATALOG:
         name = entry.name.removesuffix("-v0")
-        most = 256 if entry.needs_pybullet else SIZES[-1]
+        most = 256 if entry.needs_pybullet or entry.world.startswith("driving") else SIZES[-1]
         usual = min(most, 4096)
         for options in [{}, COSTLY[name]] if name in COSTLY else [{}]:
             title = name + ", costly" * bool(options)

@@ -23,7 +23,7 @@ _DQN = dict(envs=64, minibatch=256, target_every=20)
 _PPO = dict(envs=256, rollout=4096, minibatch=1024, epochs=2, learning_rate=5e-3)
 _BALANCING = dict(envs=64, gae_lambda=0.97, width=32, critic_width=32)
 _FLYING = dict(gae_lambda=0.95, sigma=0.55, last_sigma=0.1, critic_width=32)
-_DRIVING = _PPO | dict(steps=1_500_000, envs=512, rollout=8192, epochs=3, entropy_bonus=0.01, width=128)
+_DRIVING = _PPO | dict(envs=512, rollout=8192, epochs=3, entropy_bonus=0.03)
 _CAREFUL = dict(minibatch=1024, epochs=3, clip=0.15)
 
 # In any world, convolutions need smaller steps, and pictures fill the memory.
@@ -62,11 +62,21 @@ RECIPES = {
     ),
     "DroneOrbitFast": Recipe(0.95, {"ppo": _PPO | dict(steps=400_000, sigma=0.3), "a2c": dict(steps=500_000)}),
     "DroneShotFast": Recipe(0.95, {"ppo": _PPO | dict(steps=1_500_000, sigma=0.5)}),
-    "Highway": Recipe(0.85, {"ppo": _DRIVING}),
-    "Overtake": Recipe(0.9, {"ppo": _DRIVING}),
-    "Merge": Recipe(0.9, {"ppo": _DRIVING}),
-    "Intersection": Recipe(0.95, {"ppo": _DRIVING}),
-    "LaneKeep": Recipe(0.95, {"ppo": _PPO | dict(steps=1_000_000, sigma=0.3)}),
+    # Braking is safe and pays 0.7 a step. Without a large bonus for exploring, PPO settles for little more.
+    "Highway": Recipe(
+        0.9,
+        {
+            "ppo": _DRIVING | dict(steps=2_400_000, gae_lambda=0.3, entropy_bonus=0.3),
+            "dqn": _DQN
+            | dict(steps=1_200_000, envs=256, minibatch=512, width=128, memory=300_000, double=True, dueling=True),
+        },
+    ),
+    "Overtake": Recipe(0.95, {"ppo": _DRIVING | dict(steps=1_200_000, gae_lambda=0.7)}),
+    "Merge": Recipe(0.95, {"ppo": _DRIVING | dict(steps=800_000, gae_lambda=0.7)}),
+    "Intersection": Recipe(0.95, {"ppo": _DRIVING | dict(steps=400_000)}),
+    "LaneKeep": Recipe(
+        0.95, {"ppo": _PPO | dict(steps=500_000, sigma=0.3)}, from_pictures={"ppo": dict(steps=160_000)}
+    ),
     "Parking": Recipe(0.97, {"ppo": _PPO | dict(steps=4_000_000, sigma=0.5)}),
     "ThreePolicies": Recipe(0.99, {"dqn": _SMALL_GRID | dict(reward_scale=0.01)}),
     "GoalGrid": Recipe(0.9, {"dqn": _SMALL_GRID}),

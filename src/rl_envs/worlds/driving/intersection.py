@@ -85,7 +85,10 @@ def give_way(s: Junction, w: Intersection) -> None:
         car = s.cars[k]
         if ARRIVES < car.along <= LINE and must_wait(s, w, car):
             s.barged_in |= k == OURS and car.along + car.speed * w.substep > LINE
-            braking = idm(w, car, LINE - 1 + w.idm_distance - car.along, 0.0)
+            room = LINE - 1 - car.along
+            braking, needed = idm(w, car, room + w.idm_distance, 0.0), car.speed**2 / (2 * max(room, 0.01))
+            if needed > HARDEST / 2:  # With some constants, IDM alone would roll over the line.
+                braking = min(braking, -needed)
             car.acceleration = max(min(car.acceleration, braking), -HARDEST)
 
 

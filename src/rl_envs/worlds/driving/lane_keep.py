@@ -135,15 +135,20 @@ class LaneKeep(RoadWorld):
             raise ValueError('track_seed is for track="generated"')
 
     @derived
-    def road(self) -> Road:
+    def _fitted(self) -> Any:
         if isinstance(self.track, str):
-            return tracks.named_road(self.track, self.track_seed or 0)
-        return Road.of([tracks.lane_of(self.track)])
+            return tracks.named_road(self.track, self.track_seed or 0), 1.0
+        lane, scale = tracks.fitted(self.track)
+        return Road.of([lane]), scale
+
+    @derived
+    def road(self) -> Road:
+        return self._fitted[0]
 
     @property
     def scale(self) -> float:
         """Divide the state's lengths and speeds by this to get a model track's own."""
-        return 1.0 if isinstance(self.track, str) else tracks.scale_of(self.track)
+        return self._fitted[1]
 
     def structure(self) -> Any:
         return super().structure(), self.road.first.tolist()  # The car holds a segment's number.
@@ -179,9 +184,9 @@ class LaneKeep(RoadWorld):
 
         def policy(observations: Any) -> Any:
             (speed, offset, skew), bends = observations[:, :3].T, observations[:, 6:]
-            in_bends = 0.85 * self.grip * GRAVITY / np.abs(bends).clip(1e-6)
+            in_bends = 0.92 * self.grip * GRAVITY / np.abs(bends).clip(1e-6)
             room = (distances - (0.5 * self.dt + self.by_manoeuvres * 0.3) * speed[:, None]).clip(0)
-            wanted = np.sqrt(in_bends + 2 * 0.8 * MOST_ACCELERATION * room).min(axis=1).clip(max=TOP_SPEED)
+            wanted = np.sqrt(in_bends + 2 * 0.9 * MOST_ACCELERATION * room).min(axis=1).clip(max=TOP_SPEED)
             return actions_for(self, speed, wanted, offset, skew, bends[:, 0])
 
         return policy

@@ -28,13 +28,18 @@ def reset(s: Traffic, w: Merge, start: Floats) -> None:
     if add_ours(s, w, RAMP, BEGINS, 15.0, start):
         # Each lane has cars from behind ours to well ahead of it, and one more car is on the ramp.
         left = right = BEGINS - 200.0 / w.density
+        ours = s.cars[OURS]
         for k in range(w.cars):
             gap, speed = uniform(s, 35.0, 75.0) / w.density, uniform(s, 17.0, 21.0)
             if k == 0:
                 add_car(s, w, RAMP, BEGINS + uniform(s, 35.0, 60.0), speed)
             else:
-                left, right = (left, right + gap) if k % 2 else (left + gap, right)
-                add_car(s, w, k % 2, right if k % 2 else left, speed)
+                lane = k % 2
+                at = (right if lane else left) + gap
+                if lane == ours.lane and -60 < at - ours.along < 40:  # A start has put our car there.
+                    at = ours.along + 40
+                left, right = (left, at) if lane else (at, right)
+                add_car(s, w, lane, at, speed)
 
 
 @rule

@@ -95,7 +95,7 @@ def _fill_costs(layout: Layout, speeds: Floats, slack: float, rows: Floats, lane
             lanes = _lane_of(layout, y), _lane_of(layout, y + clip(5 * drift, -0.47 * LANE_WIDTH, 0.47 * LANE_WIDTH))
             if not rows[row] or (x < -LENGTH and lanes[0] == lanes[1] == lane):  # One behind ours keeps its distance.
                 continue
-            gap = LENGTH + 1 + 4 * slack + (25.0 + 20 * slack if speed < 0 else 0.0)
+            gap = LENGTH + 1 + 3 * slack + (25.0 + 10 * slack if speed < 0 else 0.0)
             slowed = (layout.doubt + _held_up(rows, row) * min(time / 3, 1.0)) * time
             back, front = x + speed * time - slowed - gap, x + speed * time + gap
             for place in range(max(0, int((back - _UNEASE - origin) / stride)), places):
@@ -109,7 +109,15 @@ def _fill_costs(layout: Layout, speeds: Floats, slack: float, rows: Floats, lane
 
 @rule
 def _worth(
-    layout: Layout, costs: FloatRows, later: Floats, second: int, lane: int, level: int, place: int, move: Any
+    layout: Layout,
+    slack: float,
+    costs: FloatRows,
+    later: Floats,
+    second: int,
+    lane: int,
+    level: int,
+    place: int,
+    move: Any,
 ) -> float:
     """Of a move: what it pays and costs in this second, and the value of where it leads."""
     lanes = len(layout.worths)
@@ -121,7 +129,7 @@ def _worth(
     end = place + level + new_level
     middle, tick = (place + end + 1) // 2, 2 * second + 1
     cost = max(costs[tick, lane * places + middle], costs[tick, new_lane * places + middle])
-    cost += max(costs[tick + 1, new_lane * places + end], 0.2 * costs[tick + 1, lane * places + end])
+    cost += max(costs[tick + 1, new_lane * places + end], 0.2 * slack * costs[tick + 1, lane * places + end])
     cost += _LANE_CHANGE * abs(move[0])
     pay = (level + new_level) / 2 / (levels - 1) + layout.worths[new_lane]
     return pay - cost + _DISCOUNT * later[(new_lane * levels + new_level) * places + end]
@@ -137,7 +145,10 @@ def _plan_each(
     values: FloatRows,
     plans: FloatRows,
 ) -> None:
-    """Each plan is the lane that the car is in, the change of lane, and the speed to aim at."""
+    """Each plan is the lane that the car is in, the change of lane, and the speed to aim at.
+
+    `slack` is 1 for steering that is held for a step, which changes lanes more slowly, and 0 for manoeuvres.
+    """
     lanes, levels, stride = len(layout.worths), len(speeds), (speeds[1] - speeds[0]) / 2
     places = costs.shape[1] // lanes
     for env in range(len(observations)):
@@ -153,7 +164,7 @@ def _plan_each(
                     for place in range(2 * (levels - 1) * second + 1):
                         best, is_shut = -math.inf, rows[1] + speeds[0] * second + place * stride < layout.opens + 1
                         for move in _MOVES:
-                            worth = _worth(layout, costs, later, second, lane, level, place, move)
+                            worth = _worth(layout, slack, costs, later, second, lane, level, place, move)
                             if worth > best and not (is_shut and move[0]):
                                 best, plans[env, 1] = worth, move[0]
                                 plans[env, 0], plans[env, 2] = lane, speeds[level + move[1]]

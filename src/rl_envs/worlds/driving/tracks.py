@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import math
 from typing import Any, NamedTuple
@@ -13,7 +14,7 @@ from rl_envs.worlds.driving.road import Lane, Road
 
 NAMES = ("circuit", "oval", "figure8", "generated")
 GENERATED = 64  # Tracks from one seed, of which each episode draws one.
-FULL_WIDTH, MODEL_WIDTH = 10.0, 5.0  # m. A track narrower than the second is a model, and is enlarged to the first.
+MODEL_WIDTH, FULL_WIDTHS = 5.0, (10.0, 14.0, 20.0)  # m. A track narrower than the first is a model.
 LONGEST = 100_000.0  # m
 _SEGMENT, _FINE = 2.0, 4  # m, and the points to each at which a track is smoothed.
 _ROUND = np.linspace(0, math.tau, 720, endpoint=False)
@@ -34,8 +35,8 @@ def _wavy(size: float, *waves: tuple[int, float, float]) -> Any:
     )
 
 
-def _lane_of(middle: Any, number: int = 0) -> Lane:
-    return lane_of(Outline(middle, np.full((len(middle), 2), 4.0), range(len(middle))), number)
+def _even_lane(middle: Any, number: int = 0) -> Lane:
+    return lane_of(Outline(middle, np.full((len(middle), 2), 4.0), range(len(middle))), 1.0, number)
 
 
 @functools.lru_cache(16)
@@ -49,27 +50,30 @@ def named_road(name: str, seed: int) -> Road:
             )
             for _ in range(GENERATED)
         )
-        return Road.of([_lane_of(shape.conj() if k % 2 else shape, k) for k, shape in enumerate(shapes)])
+        return Road.of([_even_lane(shape.conj() if k % 2 else shape, k) for k, shape in enumerate(shapes)])
     circuit = _wavy(62, (2, 0.2, 0.3), (3, 0.2, 1.0), (5, 0.07, 2.5))
     shapes = {
         "circuit": 1.25 * circuit.real + 0.85j * circuit.imag,
         "oval": 80 * np.sin(_ROUND) - 30j * np.tanh(2.2 * np.cos(_ROUND)),
         "figure8": 90 * np.sin(_ROUND) + 35j * np.sin(2 * _ROUND),
     }
-    return Road.of([_lane_of(shapes[name])])
+    return Road.of([_even_lane(shapes[name])])
 
 
-def scale_of(outline: Outline) -> float:
-    """How many times smaller than ours a car for this track is."""
+def fitted(outline: Outline) -> tuple[Lane, float]:
+    """The track at our car's size, and how many times larger that is. A model is enlarged until its bends fit too."""
     width = float(np.median(outline.room.sum(axis=1)))
-    return FULL_WIDTH / width if width < MODEL_WIDTH else 1.0
+    *smaller, largest = [full / width for full in FULL_WIDTHS] if width < MODEL_WIDTH else [1.0]
+    for scale in smaller:
+        with contextlib.suppress(ValueError):
+            return lane_of(outline, scale), scale
+    return lane_of(outline, largest), largest
 
 
-def lane_of(outline: Outline, number: int = 0) -> Lane:
+def lane_of(outline: Outline, scale: float, number: int = 0) -> Lane:
     """Even segments along the middle, which is smoothed until the car can follow it. The edges stay where they are."""
     from scipy.ndimage import gaussian_filter1d  # Slow to import, and only tracks need it.
 
-    scale = scale_of(outline)
     points = scale * np.append(outline.middle, outline.middle[0])
     distances = np.append(0, np.abs(np.diff(points)).cumsum())
     if not 40 <= distances[-1] <= LONGEST:
@@ -77,7 +81,7 @@ def lane_of(outline: Outline, number: int = 0) -> Lane:
     even = np.linspace(0, distances[-1], _FINE * round(distances[-1] / _SEGMENT), endpoint=False)
     fine = np.interp(even, distances, points)
     rooms = [scale * np.interp(even[::_FINE], distances[:-1], side, period=distances[-1]) for side in outline.room.T]
-    for metres in (1.5, 2.5, 4.0, 6.0):
+    for metres in (1.5, 2.5, 4.0, 6.0, 7.5):
         smooth = gaussian_filter1d(fine, metres * _FINE / _SEGMENT, mode="wrap")[::_FINE]
         chords = np.roll(smooth, -1) - smooth + 1e-12
         shift = ((smooth - fine[::_FINE]) * chords.conj()).imag / np.abs(chords)  # To the left.
