@@ -25,11 +25,13 @@ def soak(entry, steps):
         if actions.ndim > 1:
             actions[np.arange(envs) % 3 < 2] = np.sign(actions[np.arange(envs) % 3 < 2])
     space, rounds, began = env.single_observation_space, -(-steps // envs), time.perf_counter()
-    low, high = (space.low, space.high) if space.shape else (0, space.n - 1)
-    episodes = 0
+    parts, episodes = space.spaces if isinstance(space, gymnasium.spaces.Dict) else {None: space}, 0
     for count, actions in zip(range(rounds), itertools.cycle(drawn)):
         observations, rewards, terminated, truncated, info = env.step(actions)
-        assert ((observations >= low) & (observations <= high)).all(), f"{entry.name}: outside the space at {count}"
+        for key, part in parts.items():
+            seen = observations[key] if key else observations
+            low, high = (part.low, part.high) if part.shape else (0, part.n - 1)
+            assert ((seen >= low) & (seen <= high)).all(), f"{entry.name}: outside the space at {count}"
         assert all(np.isfinite(values).all() for values in (rewards, *info.values())), (
             f"{entry.name}: not finite at {count}"
         )
@@ -50,8 +52,15 @@ def soak(entry, steps):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "--steps", type=int, default=100_000_000, help="for a compiled world; a PyBullet one gets a hundredth"
+        "--steps",
+        type=int,
+        default=100_000_000,
+        help="for a compiled world; a road gets a tenth, and PyBullet a hundredth",
     )
     args = parser.parse_args()
-    rows = (soak(entry, args.steps // (100 if entry.needs_pybullet else 1)) for entry in CATALOG if entry.available)
+    rows = (
+        soak(entry, args.steps // (100 if entry.needs_pybullet else 10 if "driving" in entry.world else 1))
+        for entry in CATALOG
+        if entry.available
+    )
     report.table(("id", "steps", "episodes", "memory", "time"), rows)

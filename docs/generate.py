@@ -1,10 +1,11 @@
-"""Fills the docs' tables from the live envs. With --pictures it also films the GIFs and draws the diagram."""
+"""Fills the docs' tables from the live envs. With --pictures [NAME...] it also draws the pictures."""
 
 import inspect
 import re
 import runpy
 import sys
 from pathlib import Path
+from typing import get_args, get_type_hints
 
 import gymnasium
 import numpy as np
@@ -16,6 +17,7 @@ from rl_envs.worlds.drone.vehicle import Vehicle
 
 DOCS = Path(__file__).parent
 EPISODES = 100
+WIDE = ("Cliff", "Highway", "Overtake", "Merge")
 GIFS = {  # Seconds and frames a second.
     "Cliff": (4, 5),
     "RewardGrid": (2, 5),
@@ -25,6 +27,12 @@ GIFS = {  # Seconds and frames a second.
     "QuadrotorFast": (4, 10),
     "DroneOrbitFast": (7, 7),
     "DroneShotFast": (14, 1.5),
+    "Highway": (9, 10),
+    "Overtake": (12, 8),
+    "Merge": (10, 8),
+    "Intersection": (20, 6),
+    "LaneKeep": (12, 5),
+    "Parking": (11, 5),
     "ThreePolicies": (2, 2),
     "GoalGrid": (1, 5),
     "GreedyTrap": (2, 5),
@@ -76,12 +84,19 @@ def settings(name, without=None):
     return option_table({k: field for k, field in classes[name].declared().items() if field is not known.get(k)}, ())
 
 
-def state(name, without=None):
-    """The fields and their comments, from the source of the state's classes."""
-    known = world_of(without).rules().state.__mro__ if without else Episode.__mro__
-    classes = [cls for cls in reversed(world_of(name).rules().state.__mro__) if cls not in known]
+def field_table(heading, classes):
+    """The fields and their comments, from the classes' source."""
     fields = re.findall(r"^    (\w+): (\w+).*?(?:  # (.*))?$", "".join(map(inspect.getsource, classes)), re.M)
-    return table(("state", "type", "note"), [(f"`{field}`", kind, note) for field, kind, note in fields])
+    return table((heading, "type", "note"), [(f"`{field}`", kind, note) for field, kind, note in fields])
+
+
+def state(name, without=None):
+    known = world_of(without).rules().state.__mro__ if without else Episode.__mro__
+    return field_table("state", [cls for cls in reversed(world_of(name).rules().state.__mro__) if cls not in known])
+
+
+def entity(name, field):
+    return field_table(f"`{field}[k]`", get_args(get_type_hints(world_of(name).rules().state)[field]))
 
 
 def spaces(name):
@@ -147,7 +162,7 @@ def filled(page):
     """The page, with what follows each `<!-- function arguments -->` made anew."""
     makers = {
         maker.__name__: maker
-        for maker in (options, settings, vehicle, state, spaces, proprioception, returns, code, excerpt)
+        for maker in (options, settings, vehicle, state, entity, spaces, proprioception, returns, code, excerpt)
     }
     marks = rf"(<!-- ({'|'.join(makers)})\b(.*?) -->\n).*?(<!-- end -->)"
     return re.sub(marks, lambda m: f"{m[1]}{makers[m[2]](*m[3].split())}\n{m[4]}", page.read_text("utf-8"), flags=re.S)
@@ -166,13 +181,15 @@ def draw_observations(path):
     figure.savefig(path)
 
 
-def draw_pictures():
+def draw_pictures(names):
     from shot_diagram import draw
 
     draw(DOCS / "pictures/shot_geometry.png")
     draw_observations(DOCS / "pictures/observations.png")
     for name, (seconds, rate) in GIFS.items():
-        env = gymnasium.make(f"rl_envs/{name}-v0", render_mode="rgb_array", width=560 if name == "Cliff" else 400)
+        if names and name not in names:
+            continue
+        env = gymnasium.make(f"rl_envs/{name}-v0", render_mode="rgb_array", width=600 if name in WIDE else 400)
         save_gif(env, rl_envs.expert(env), DOCS / f"pictures/{name.removesuffix('Fast')}.gif", 3, seconds, rate)
 
 
@@ -180,4 +197,4 @@ if __name__ == "__main__":
     for page in DOCS.rglob("*.md"):
         page.write_text(filled(page), "utf-8")
     if "--pictures" in sys.argv:
-        draw_pictures()
+        draw_pictures(sys.argv[2:])

@@ -13,7 +13,7 @@ from scipy import stats
 
 import rl_envs
 from rl_envs.compiler import jit
-from rl_envs.testing.tools import assert_same, random_actions, rollout
+from rl_envs.testing.tools import assert_same, numbers_in, random_actions, rollout
 
 # For the options whose default, being 0 or None, cannot be scaled.
 USUAL = {"drag": 0.2, "wind": (1, 0.5, 0.2), "gusts": 0.5, "motor_lag": 0.04, "framing_scale": 0.2, "slip": 0.3}
@@ -63,7 +63,7 @@ def assert_alike(a, b):
     """Compiled code and Python may round a derived constant differently."""
     for ours, theirs in zip(a, b, strict=True):
         for one, other in zip(ours[:-1], theirs[:-1], strict=True):
-            np.testing.assert_allclose(one, other, rtol=1e-6, atol=1e-6)
+            np.testing.assert_allclose(numbers_in(one), numbers_in(other), rtol=1e-6, atol=1e-6)
 
 
 def play(env, steps=60, seed=5):

@@ -60,5 +60,5 @@ def test_links_lead_somewhere(page):
     assert [target for target in map("".join, targets) if not (page.parent / target).exists()] == []
 
 
-def test_the_pictures_are_under_five_megabytes():
-    assert 0 < sum(path.stat().st_size for path in ROOT.glob("docs/pictures/*")) < 5e6
+def test_the_pictures_are_under_eight_megabytes():
+    assert 0 < sum(path.stat().st_size for path in ROOT.glob("docs/pictures/*")) < 8e6

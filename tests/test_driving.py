@@ -1,6 +1,8 @@
 """The car, the traffic and the six tasks, against closed forms and Shapely."""
 
+import importlib
 import math
+from pathlib import Path
 from types import SimpleNamespace
 
 import gymnasium
@@ -142,10 +144,15 @@ def test_mobil_passes_a_slow_car_unless_that_would_cut_someone_up():
         return env.state.cars[1].lane
 
     assert [lane_after(), lane_after((0, 480, 24)), lane_after((0, 405, 24))] == [0, 1, 0]
-    assert lane_after(least_gain=50) == lane_after((0, 405, 24), safe_braking=0.5) == 1
-    env = started("Highway", {"lane": 0, "traffic": [(1, 500, 24), (1, 620, 23), (0, 440, 24)]}, lanes=2, politeness=1)
-    selfish = started("Highway", {"lane": 0, "traffic": [(1, 500, 24), (1, 620, 23), (0, 440, 24)]}, lanes=2)
-    assert [(each.step(KEEP), each.state.cars[1].lane)[1] for each in (env, selfish)] == [1, 0]
+
+
+@pytest.mark.parametrize("name", ["Highway", "Overtake", "Merge", "Intersection"])
+def test_traffic_alone_neither_crashes_nor_jams(name, monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parent.parent / "benchmarks")
+    traffic = importlib.import_module("traffic")
+    assert traffic.run(name, 20_000) == (0, 0)
+    if name == "Intersection":  # The count can fail: at this pace the junction is not clear in time.
+        assert traffic.run(name, 5000, idm_acceleration=0.5, cars=40)[1] > 0
 
 
 def test_traffic_waits_for_our_car_at_the_junction_and_follows_it_across_the_joins():

@@ -81,6 +81,17 @@ def test_stable_baselines_trains_on_pictures(id, observation, policy, count):
     assert first.in_channels == 3 and first.weight.isfinite().all() and (first.weight != before).any()
 
 
+def test_hindsight_replay_runs_through_the_adapter():
+    from stable_baselines3 import SAC, HerReplayBuffer
+
+    from rl_envs.sb3 import make_vec_env
+
+    env = make_vec_env("Parking-v0", 4, seed=0, max_episode_steps=20)
+    model = SAC("MultiInputPolicy", env, replay_buffer_class=HerReplayBuffer, buffer_size=1000, learning_starts=100)
+    replayed = model.learn(120).replay_buffer.sample(500)
+    assert replayed.rewards.max() == 1  # Only a goal put in afterwards is reached this early.
+
+
 def test_each_env_takes_its_own_reset_options():
     from rl_envs.sb3 import make_vec_env
 

@@ -36,6 +36,7 @@ def test_the_rules_run_as_plain_python_with_the_same_results():
     cases = [(entry.id, options) for entry in AVAILABLE for options in [{}, *VARIANTS.get(entry.name, [])]]
     code = f"""
         import gymnasium, json, numpy as np, rl_envs, warnings
+        from rl_envs.testing.tools import numbers_in
         warnings.simplefilter("error", RuntimeWarning)
         results = []
         for id, options in {cases}:
@@ -47,7 +48,7 @@ def test_the_rules_run_as_plain_python_with_the_same_results():
             env.render()
             single = gymnasium.make(id, **options)
             numbers += [single.reset(seed=1)[0], *single.step(env.action_space.sample()[0])[:4]]
-            results.append(np.concatenate([np.ravel(part) for part in numbers]).tolist())
+            results.append(numbers_in(numbers).tolist())
         print(json.dumps(results))
     """
     compiled, plain = (json.loads(run_code(code, env={"NUMBA_DISABLE_JIT": flag}).stdout) for flag in "01")

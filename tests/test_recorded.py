@@ -13,6 +13,7 @@ from conftest import AVAILABLE
 from variants import VARIANTS
 
 import rl_envs
+from rl_envs.testing.tools import numbers_in
 
 RECORDED = Path(__file__).with_name("recorded.json")
 CASES = {f"{e.name}-{k}": (e.id, o) for e in AVAILABLE for k, o in enumerate([{}, *VARIANTS.get(e.name, [])])}
@@ -21,7 +22,7 @@ CASES = {f"{e.name}-{k}": (e.id, o) for e in AVAILABLE for k, o in enumerate([{}
 def trajectory(id, options):
     """Every tenth step's observation, with the reward and the ends so far. NumPy's streams may change; sines do not."""
     env = gymnasium.make(id, max_episode_steps=35, **options)
-    space, rows, total, ends = env.action_space, [np.ravel(env.reset(seed=2027)[0]).tolist()], 0.0, 0
+    space, rows, total, ends = env.action_space, [numbers_in(env.reset(seed=2027)[0]).tolist()], 0.0, 0
     for step in range(1, 101):
         waves = np.sin(step * step * np.arange(1, 6))
         observation, reward, terminated, truncated, _ = env.step(
@@ -29,7 +30,7 @@ def trajectory(id, options):
         )
         total, ends = total + reward, ends + terminated + 100 * truncated
         if step % 10 == 0:
-            rows.append([*np.ravel(observation).tolist(), total, ends])
+            rows.append([*numbers_in(observation).tolist(), total, ends])
         if terminated or truncated:
             env.reset()
     return [round(number, 5) for row in rows for number in row]

@@ -359,3 +359,71 @@ def test_shots(make):
         env = make(shot=shot, path="still", duration=1)
         assert env.state.wanted == approx(place)
         assert walk(env, *[resting(env)] * 30)[20:] == ["truncated"]
+
+
+ROADS = ["Highway", "Overtake", "Merge", "Intersection"]
+
+
+@shows([*ROADS, "LaneKeep", "Parking"], "control dt substeps")
+def test_a_cars_controls(make):
+    for substeps in (1, 4):
+        env = make(control="continuous", dt=0.2, substeps=substeps)
+        before = env.state.cars[0]
+        env.step([0.6, 0])
+        after = env.state.cars[0]
+        # Each substep moves at the speed that it began with.
+        travelled = 0.2 * before.speed + 0.5 * 3 * 0.2**2 * (1 - 1 / substeps)
+        assert (after.speed - before.speed, math.dist(after.position, before.position)) == approx((0.6, travelled))
+
+
+@shows(ROADS, "cars density idm_acceleration idm_braking idm_distance idm_headway")
+def test_following(make):
+    def gaps(**options):
+        cars = make(count=300, cars=9, **options).state.cars
+        assert cars.along.shape == (300, 10)
+        return np.ptp(cars.along[:, -4:], axis=1).mean()
+
+    assert gaps(density=0.4) > 1.4 * gaps(density=1)
+    env = make(idm_acceleration=1.5, idm_braking=2, idm_distance=12, idm_headway=0.7, dt=0.01, substeps=1)
+    cars = env.state.cars
+    last = min((k for k in range(1, len(cars)) if cars[k].lane == 1), key=lambda k: cars[k].along)
+    car = cars[last]
+    leader = min((c for c in cars if c.lane == car.lane and c.along > car.along), key=lambda c: c.along)
+    env.step(1)
+    wanted = 12 + 0.7 * car.speed + car.speed * (car.speed - leader.speed) / (2 * math.sqrt(1.5 * 2))
+    assert env.state.cars[last].acceleration == approx(-1.5 * (wanted / (leader.along - car.along)) ** 2)
+
+
+@shows(["Highway", "Merge"], "politeness least_gain safe_braking")
+def test_changing_lanes(make):
+    def lane_after(**options):
+        env = make({"lane": 1, "traffic": [(0, 500, 24), (0, 620, 23), (1, 440, 24)]}, **options)
+        env.step(1)
+        return env.state.cars[1].lane
+
+    assert lane_after() == 1
+    assert lane_after(politeness=1) == lane_after(least_gain=1) == lane_after(safe_braking=1) == 0
+
+
+@shows("Highway", "lanes")
+def test_the_highways_lanes(make):
+    assert set(make(count=20, lanes=7).state.cars.lane.ravel()) == set(range(7))
+
+
+@shows("Intersection", "turn")
+def test_our_turn(make):
+    assert [set(make(count=30, turn=turn).first[:, 4]) for turn in ("left", "random")] == [{1}, {-1, 0, 1}]
+
+
+@shows("LaneKeep", "track track_seed grip")
+def test_the_track(make):
+    one, other = (make(count=500, track="generated", track_seed=seed) for seed in (1, 2))
+    assert len(set(one.state.cars.lane[:, 0])) > 60 and not set(one.world.road.ends) & set(other.world.road.ends)
+    env = make({"speed": 20}, track="oval", grip=0.5)
+    env.step([0, 1])
+    assert env.state.cars[0].bend == approx(-0.5 * 9.81 / 20**2)
+
+
+@shows("Parking", "occupancy")
+def test_the_car_park(make):
+    assert make(count=2000, occupancy=0.2).state.cars.position[:, 1:].any(axis=2).mean() == approx(0.2, abs=0.01)

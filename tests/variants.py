@@ -21,6 +21,8 @@ VARIANTS = {
     "QuadrotorFast-v0": [ROUGH | {"control": "velocity", "path": "square", "camera": "onboard"}],
     "DroneOrbitFast-v0": [ROUGH | {"path": [(0, 0), (30, 0), (30, 30)]}],
     "DroneShotFast-v0": [{"shot": "random", "camera": "onboard"}],
+    "Highway-v0": [{"control": "continuous", "lanes": 3, "cars": 9, "politeness": 0.5, "dt": 0.4, "substeps": 2}],
+    "LaneKeep-v0": [{"track": "generated", "grip": 0.6}],
     "GridWorld-v0": [{"layout": "S.H\n...\nC#G", "slip": 2 / 3, "cell_rewards": {(0, 1): 4}}],
     "FiniteMDP-v0": [{"transitions": TABLE, "initial": [0.5, 0.5]}],
 }
@@ -28,6 +30,8 @@ _SMALL = {"resolution": (24, 32)}
 PICTURED = {
     "Cliff-v0": [_SMALL | {"observation": "pixels", "slip": 0.3}],
     "RatMaze-v0": [_SMALL | {"observation": ["position", "pixels"]}],
+    "Merge-v0": [{"observation": ["grid", "lidar"]}],
+    "LaneKeep-v0": [_SMALL | {"observation": ["segmentation", "lidar", "grid"]}],
     "Quadrotor-v0": [_SMALL | {"observation": "pixels", "obstacles": BOX}],
     "DroneOrbitFast-v0": [_SMALL | {"observation": ["pixels", "depth", "segmentation", "proprioception"]}],
 }

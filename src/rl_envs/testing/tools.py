@@ -48,3 +48,10 @@ def raises(kind: type[Exception], *phrases: str) -> Iterator[None]:
         assert all(phrase in str(error) for phrase in phrases), f"{error!r} should mention {phrases}"
     else:
         raise AssertionError(f"{kind.__name__} was not raised")
+
+
+def numbers_in(value: Any) -> np.ndarray:
+    """All the numbers of an observation, or of a step's results, in one row."""
+    if isinstance(value, dict | tuple | list):
+        return np.concatenate([numbers_in(item) for item in (value.values() if isinstance(value, dict) else value)])
+    return np.ravel(value).astype(float)

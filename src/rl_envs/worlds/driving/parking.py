@@ -193,7 +193,8 @@ class Parking(CarWorld):
         goals = np.broadcast_arrays(np.asarray(achieved_goal, float), np.asarray(desired_goal, float))
         if goals[0].shape[-1:] != (5,):
             raise ValueError(f"a goal is five numbers, got shape {goals[0].shape}")
-        _closenesses(*(np.array(goal).reshape(-1, 5) for goal in goals), rewards := np.empty(goals[0].size // 5))
+        reached, wanted = (np.array(goal).reshape(-1, 5) for goal in goals)
+        _closenesses(reached, wanted, rewards := np.empty(len(reached)))
         return rewards.reshape(goals[0].shape[:-1])[()]
 
     def parse_start(self, start: Any) -> Sequence[float]:

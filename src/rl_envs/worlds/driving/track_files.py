@@ -41,7 +41,8 @@ def _rows_of_text(where: str, text: str) -> tuple[list[list[str]], list[int]]:
     """The cells of each row of numbers, and its line's number."""
     if "\0" in text:
         raise ValueError(f"{where} is not UTF-8 text; save it as that, or as a .npy file")
-    rows, numbers, heading = [], [], ""
+    rows: list[list[str]] = []
+    numbers, heading = [], ""
     for number, line in enumerate(text.replace('"', "").replace("−", "-").splitlines(), 1):
         data = line.partition("#")[0].strip(" \t,;")
         if not rows and not re.search(r"(?<![\w.])\d|\.\d", data):

@@ -43,14 +43,14 @@ def _even_lane(middle: Any, number: int = 0) -> Lane:
 def named_road(name: str, seed: int) -> Road:
     if name == "generated":
         random = np.random.RandomState(seed)  # Unlike NumPy's newer generators, its numbers will never change.
-        shapes = (
+        loops = (
             _wavy(
                 random.uniform(55, 80),
                 *((k, random.uniform(0, 0.55 / k), random.uniform(0, math.tau)) for k in (2, 3, 4, 5)),
             )
             for _ in range(GENERATED)
         )
-        return Road.of([_even_lane(shape.conj() if k % 2 else shape, k) for k, shape in enumerate(shapes)])
+        return Road.of([_even_lane(shape.conj() if k % 2 else shape, k) for k, shape in enumerate(loops)])
     circuit = _wavy(62, (2, 0.2, 0.3), (3, 0.2, 1.0), (5, 0.07, 2.5))
     shapes = {
         "circuit": 1.25 * circuit.real + 0.85j * circuit.imag,

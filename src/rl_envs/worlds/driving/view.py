@@ -43,7 +43,7 @@ class TopView(View[W]):
         """1 for left and −1 for right."""
         return -int(np.sign(car.offset)) if car.other_lane != car.lane and car.offset * car.skew <= 0 else 0
 
-    def draw(self, canvas: Canvas, s: Drive, trail: Trail) -> None:
+    def draw(self, canvas: Canvas, s: Any, trail: Trail) -> None:
         size, cars = max(4, round(SPRITE * self.metre)), s.cars
         is_lit = ((s.steps + self.share) * self.w.dt) % 0.5 < 0.3
         for k in reversed(range(s.count)):

@@ -78,7 +78,7 @@ class TrafficWorld(Following, RoadWorld):
         speed = speeds("start's speed", start["speed"]) if "speed" in start else -1
         listed = start.get("traffic", ())
         is_empty = isinstance(listed, list | tuple) and not listed
-        traffic = [] if is_empty else rows_of("start's traffic", listed, "(lane, lead, speed)", (3,), self.cars)
+        traffic: Any = [] if is_empty else rows_of("start's traffic", listed, "(lane, lead, speed)", (3,), self.cars)
         places = [(lane, 0.0)]
         for k, (its_lane, lead, its_speed) in enumerate(traffic):
             Number(theirs[0], theirs[-1], whole=True)(f"the lane of start's traffic[{k}]", its_lane)
