@@ -16,7 +16,7 @@ from rl_envs import deep
 
 ID, EPISODES = "rl_envs/Highway-v0", 200
 FAST = {"lanes": 3, "cars": 20, "substeps": 5, "max_episode_steps": 30}
-STEPS = 2_000_000
+STEPS = 1_700_000
 
 
 def row(seed):

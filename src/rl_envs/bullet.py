@@ -40,15 +40,15 @@ def _c_library() -> Any:
     return ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None)
 
 
-def load_pybullet(alternative: str) -> Any:
+def load_pybullet(alternative: str | None = None) -> Any:
     try:
         with contextlib.nullcontext() if "pybullet" in sys.modules else silenced():
             import pybullet
     except ImportError as error:
         raise DependencyNotInstalled(
             'this id needs PyBullet: run `pip install ".[bullet]"` in the rl-envs folder, which needs a compiler. '
-            "That build fails on current macOS, so there use `conda install -c conda-forge pybullet`. "
-            f"{alternative} is the same task without it."
+            "That build fails on current macOS, so there use `conda install -c conda-forge pybullet`."
+            + (f" {alternative} is the same task without it." if alternative else "")
         ) from error
     return pybullet
 

@@ -52,6 +52,7 @@ CATALOG = (
     Entry("Intersection-v0", "driving.intersection:Intersection", 30, "cross or turn at an unsigned junction"),
     Entry("LaneKeep-v0", "driving.lane_keep:LaneKeep", None, "lap a track, within the tyres' grip"),
     Entry("Parking-v0", "driving.parking:Parking", 100, "park in a given bay among parked cars"),
+    Entry("Grasp-v0", "grasp.world:GraspOnBullet", 40, "pick up an object from a camera's picture, on PyBullet"),
     Entry("ThreePolicies-v0", "table.world:ThreePolicies", 100, "three routes through six states"),
     Entry("GoalGrid-v0", "grid.lectures:GoalGrid", 100, "Mitchell's 2×3 grid with one goal"),
     Entry("GreedyTrap-v0", "grid.lectures:GreedyTrap", 100, "a small prize nearby, a large one far off"),

@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from rl_envs.catalog import CATALOG
+import gymnasium
+
+from rl_envs.catalog import CATALOG, world_class
 from rl_envs.spec.observations import PICTURES
 
 
@@ -78,6 +80,17 @@ RECIPES = {
         0.95, {"ppo": _PPO | dict(steps=500_000, sigma=0.3)}, from_pictures={"ppo": dict(steps=160_000)}
     ),
     "Parking": Recipe(0.97, {"ppo": _PPO | dict(steps=4_000_000, sigma=0.5)}),
+    # PPO from nothing never lifts an object; examples/learn_to_grasp.py imitates first. DQN is for control="descend".
+    "Grasp": Recipe(
+        0.9,
+        {
+            "ppo": dict(steps=50_000, sigma=0.3),
+            "dqn": _DQN | dict(epsilon=0.1, n_step=3, double=True, dueling=True, width=128),
+        },
+        from_pictures={
+            "dqn": dict(steps=150_000, envs=32, replays=4, memory=60_000, learning_rate=1e-3, target_every=100)
+        },
+    ),
     "ThreePolicies": Recipe(0.99, {"dqn": _SMALL_GRID | dict(reward_scale=0.01)}),
     "GoalGrid": Recipe(0.9, {"dqn": _SMALL_GRID}),
     "GreedyTrap": Recipe(0.95, {"dqn": _SMALL_GRID | dict(steps=80_000)}),
@@ -106,7 +119,10 @@ def settings_for(id: str | None, algorithm: str, options: Mapping[str, Any] = {}
     if not (recipe := _recipe_for(id)):
         return {}
     settings = {"gamma": recipe.gamma, **recipe.learners.get(algorithm, {})}
-    if any(name in options.get("observation", ()) for name in PICTURES):
+    observed = options.get(
+        "observation", world_class(gymnasium.spec(str(id)).kwargs["world"]).declared()["observation"].default
+    )
+    if any(name in observed for name in PICTURES):
         return {**settings, **_FROM_PICTURES[algorithm], **recipe.from_pictures.get(algorithm, {})}
     return settings
 

@@ -61,7 +61,8 @@ class Settings:
         observation = self.structure[1]
         if observation.names == observation.usual_name:
             return self
-        return self.changed({}, tuple(self.world.viewing_options()))
+        others = tuple(name for name in self.world.viewing_options() if name != "observation")
+        return self.changed({"observation": observation.usual_name}, others)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Settings, (self.world, self.given, self.spreads, self.count)  # The rest holds rules, and is made again.

@@ -109,7 +109,7 @@ class StatePolicy(NamedTuple):
     act: Callable[[NDArray[Any], Sequence[Any]], NDArray[Any]]
 
 
-def observation_option(default: str) -> Any:
+def observation_option(default: str | tuple[str, ...]) -> Any:
     return option(default, "a name, or a list of names for a `Dict`", read_names)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import collections
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -72,6 +72,11 @@ class BulletStage:
         look = {"rgbaColor": [*np.divide(kind[4:], 255), 1], "specularColor": [0, 0, 0]}
         visual = client.createVisualShape(client.GEOM_BOX if shape == BOX else client.GEOM_MESH, **form, **look)
         return int(client.createMultiBody(baseVisualShapeIndex=visual, useMaximalCoordinates=True))
+
+    def pose(self, joints: Mapping[int, float]) -> None:
+        """Sets the first prop's joints."""
+        if joints:
+            self.client.resetJointStatesMultiDof(self._props[0], list(joints), [[at] for at in joints.values()])
 
     def arrange(self, solids: FloatRows, origin: Vec3) -> None:
         place, fields = self.client.resetBasePositionAndOrientation, fields_of(solids)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from rl_envs.bullet import Client
-from rl_envs.compiler.layout import FloatRows
+from rl_envs.compiler.layout import Flags, FloatRows
 from rl_envs.drawing.solid.bullet_process import WindowGone
 from rl_envs.drawing.solid.bullet_stage import BulletStage, Prop
 from rl_envs.drawing.solid.bullet_window import INSET, BulletWindow
@@ -21,8 +21,14 @@ from rl_envs.drawing.window import Frame, has_display
 from rl_envs.spec.scene import GHOST, fields_of
 
 
+def _lie_flat(solids: FloatRows) -> Flags:
+    """Which are part of the ground, such as a floor, for shadows to fall on."""
+    fields = fields_of(solids)
+    return fields.centre[:, 2] + np.abs(fields.axes[:, :, 2]).sum(axis=1) < 0.002
+
+
 def _as_ghosts(solids: FloatRows) -> FloatRows:
-    fields_of(ghosts := solids.copy()).style[:] = GHOST
+    fields_of(ghosts := solids.copy()).style[~_lie_flat(solids)] = GHOST
     return ghosts
 
 
@@ -30,11 +36,12 @@ class BulletView(SceneView[W]):
     """Without `pybullet`, it is a plain SceneView."""
 
     pybullet: Any = None
-    props: Sequence[Prop] = ()  # PyBullet reads these files itself,
+    props: Sequence[Prop] = ()  # PyBullet reads these files itself.
+    drawn_by_a_prop: int | None = None  # A class of the scene's things that it then has no need of.
 
     @functools.cached_property
     def plain_fixtures(self) -> FloatRows:
-        """and is given the rest of the fixtures as solids."""
+        """Those that are not props."""
         return self.scenes.fixtures
 
     @functools.cached_property
@@ -45,12 +52,17 @@ class BulletView(SceneView[W]):
     def _ghostly_fixtures(self) -> FloatRows:
         return _as_ghosts(self.scenes.fixtures)
 
+    def _bodies_in(self, shot: Shot) -> FloatRows:
+        return np.vstack([self.plain_fixtures, shot.solids[fields_of(shot.solids).label != self.drawn_by_a_prop]])
+
     def picture(self, shot: Shot, height: int, width: int) -> Frame:
         if not self.pybullet:
             return super().picture(shot, height, width)
-        # PyBullet's software renderer has no sky, haze or lines, so its bodies go in front of ours of those.
-        scene, solids = self.scenes.scene, np.vstack([self.plain_fixtures, shot.solids])
-        photograph = self._stage.photograph(solids, shot.camera, scene.near, height, width)
+        # PyBullet's software renderer has no sky, shadows or lines, so its bodies go in front of ours of those.
+        scene = self.scenes.scene
+        self._stage.pose(shot.joints)
+        bodies = self._bodies_in(shot)
+        photograph = self._stage.photograph(bodies[~_lie_flat(bodies)], shot.camera, scene.near, height, width)
         depth, setting = np.empty((1, height, width), np.float32), shot._replace(solids=_as_ghosts(shot.solids))
         pixels = self.rendered(setting, self._ghostly_fixtures, height, width, depth=depth)
         in_front = photograph.depth < np.where(depth[0] < scene.far, depth[0], np.inf)
@@ -66,7 +78,7 @@ class BulletView(SceneView[W]):
             super().show(s, trail, frames_per_second)
         elif not self.closed_by_user:
             main, inset = self.shots(s, trail)
-            main = main._replace(solids=np.vstack([self.plain_fixtures, main.solids]))
+            main = main._replace(solids=self._bodies_in(main))
             self._window.show(main, inset and self.inset(inset, *INSET[::-1]), self.score(s), frames_per_second)
 
     def take_over(self, old: View[W]) -> None:

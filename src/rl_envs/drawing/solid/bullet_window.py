@@ -89,6 +89,7 @@ class BulletWindow(BulletStage):
         eye = camera.eye + 0.35 * shot.distance * forward  # Closer, for the wider lens.
         client.configureDebugVisualizer(client.COV_ENABLE_RENDERING, 0)
         self.arrange(shot.solids, eye)
+        self.pose(shot.joints)
         below = -(eye.x % self._period), -(eye.y % self._period), -eye.z
         client.resetBasePositionAndOrientation(self._ground, below, (0, 0, 0, 1))
         # Its camera looks along y at zero yaw, and cannot roll or tilt past the vertical.

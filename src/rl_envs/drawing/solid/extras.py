@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -31,6 +31,7 @@ class Shot(NamedTuple):
     solids: FloatRows
     lines: Sequence[Line] = ()
     distance: float = 0.0  # From an outside camera to what it watches.
+    joints: Mapping[int, float] = {}  # For PyBullet: the positions of its first prop's joints.
 
 
 def watching(point: Vec3, pan: float, tilt: float, distance: float) -> Camera:

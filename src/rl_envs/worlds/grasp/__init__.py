@@ -1,0 +1,1 @@
+"""A Franka Panda picks up loose objects, on PyBullet."""
