@@ -151,6 +151,8 @@ def comparisons():
         yield f"{name}, `make`", 5000 if name == "Highway" else 500, ours("single", name, chunk=100), theirs
         if name == "Highway":
             yield "Highway, 256 envs, one thread", 12000, ours("batch", name, envs=256, num_threads=1), theirs
+    tiny = {"id": "panda_gym:PandaPickAndPlace-v3", "renderer": "Tiny", "render_width": 64, "render_height": 64}
+    yield "Grasp, `make`", 20, ours("single", "Grasp", chunk=20), Side("panda-gym", "frames", tiny, "panda")
     coinrun = Side("Procgen", "procgen", {"game": "coinrun", "envs": 256}, "procgen")
     for name in ("DroneOrbitFast", "QuadrotorFast", "Cliff", "CartPole", "RatMaze", "SonarRobot"):
         yield f"{name}, 64×64 pixels, 256 envs, one thread", 2, ours("batch", name, **PIXELS), coinrun
@@ -191,6 +193,12 @@ def scalings():
         "Highway, 500 cars (level: 0.1)",
         0.0833,
         *(ours("batch", "Highway", "50 cars", envs=16, cars=n, num_threads=1) for n in (500, 50)),
+    )
+    yield "Grasp, reset", 0.1, ours("resets", "Grasp"), ours("single", "Grasp", "a step", chunk=20)
+    yield (
+        "Grasp, 2 envs in async mode",
+        1.7,
+        *(ours("batch", "Grasp", "sync mode", envs=2, vectorization_mode=mode) for mode in ("async", "sync")),
     )
     small = ours("batch", "DroneOrbitFast", "64×64, one thread", **PIXELS)
     two = ours("batch", "DroneOrbitFast", **PIXELS | {"num_threads": 2})

@@ -118,7 +118,9 @@ def start_rows(wanted):
 def catalog_rows(wanted):
     for entry in CATALOG:
         name = entry.name.removesuffix("-v0")
-        most = 256 if entry.needs_pybullet or entry.world.startswith("driving") else SIZES[-1]
+        most = (
+            16 if name == "Grasp" else 256 if entry.needs_pybullet or entry.world.startswith("driving") else SIZES[-1]
+        )
         usual = min(most, 4096)
         for options in [{}, COSTLY[name]] if name in COSTLY else [{}]:
             title = name + ", costly" * bool(options)

@@ -18,6 +18,7 @@ PEERS = {
     "crazyflow": ("3.12", "crazyflow==0.4.0"),
     "irsim": ("3.11", "ir-sim==2.12.0"),
     "envpool": ("3.12", "envpool==1.2.7"),
+    "panda": ("3.11", "panda-gym==3.0.7"),
     "procgen": ("3.11", "procgen2==0.10.7"),
     "gymnax": ("3.12", "gymnax==1.1.0"),
 }

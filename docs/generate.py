@@ -33,6 +33,7 @@ GIFS = {  # Seconds and frames a second.
     "Intersection": (20, 6),
     "LaneKeep": (12, 5),
     "Parking": (11, 5),
+    "Grasp": (3, 10),
     "ThreePolicies": (2, 2),
     "GoalGrid": (1, 5),
     "GreedyTrap": (2, 5),

@@ -1,6 +1,6 @@
 """Learn to grasp from pixels by the lecture's recipe: imitate the expert first, and then reinforce.
 
-It needs pip install ".[deep]". Pass --small for a quick run, --wrist for the camera on the hand, or --seed N.
+It needs pip install ".[deep]". Pass --small for a quick run, --camera shoulder for the harder view, or --seed N.
 """
 
 import argparse
@@ -18,11 +18,11 @@ from rl_envs.deep.spaces import Seen
 
 parser = argparse.ArgumentParser()
 parser.add_argument("--small", action="store_true")
-parser.add_argument("--wrist", action="store_true")
+parser.add_argument("--camera", default="wrist")
 parser.add_argument("--seed", type=int, default=0)
 args = parser.parse_args()
-ID, OPTIONS = "rl_envs/Grasp-v0", {"camera": "wrist" if args.wrist else "shoulder"}
-ROUNDS, STEPS, UPDATES, REINFORCED, TRIALS = (2, 10, 20, 128, 4) if args.small else (10, 400, 2000, 30_000, 200)
+ID, OPTIONS = "rl_envs/Grasp-v0", {"camera": args.camera}
+ROUNDS, STEPS, UPDATES, REINFORCED, TRIALS = (2, 10, 20, 128, 4) if args.small else (8, 300, 1500, 30_000, 200)
 
 torch.manual_seed(args.seed)
 began, random = time.perf_counter(), np.random.default_rng(args.seed)

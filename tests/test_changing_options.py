@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from conftest import AVAILABLE
 from gymnasium.envs.registration import EnvSpec
+from gymnasium.utils.env_checker import data_equivalence
 from scipy import stats
 
 import rl_envs
@@ -24,6 +25,8 @@ TABLES = {
     "ThreePolicies-v0": {"rewards": (7, 6, 5, 4, 3, 2, 1)},
     "FiniteMDP-v0": {"initial": 1},
 }
+# In these two, a tenth more of the one option that can vary seldom shows.
+OTHERS = TABLES | {"Parking-v0": {"occupancy": 0.1}, "Grasp-v0": {"shapes": "test", "friction": 0.5}}
 every_id = pytest.mark.parametrize("entry", AVAILABLE, ids=lambda entry: entry.name)
 every_id_that_varies = pytest.mark.parametrize(
     "entry", [entry for entry in AVAILABLE if entry.name not in TABLES], ids=lambda entry: entry.name
@@ -76,11 +79,11 @@ def play_alone(env, actions):
 
 @every_id
 def test_assigned_options_equal_a_fresh_envs(entry):
-    options = TABLES.get(entry.name) or options_of(entry, lambda scaled: scaled(1.1), CHANGES_A_SPACE)
+    options = OTHERS.get(entry.name) or options_of(entry, lambda scaled: scaled(1.1), CHANGES_A_SPACE)
     fresh, batch = gymnasium.make(entry.id, **options), gymnasium.make_vec(entry.id, 3, **options)
     actions, compiled = random_actions(fresh, 60), len(jit._dispatchers)
     expected = play_alone(fresh, actions)
-    assert str(play_alone(gymnasium.make(entry.id), actions)) != str(expected)
+    assert not data_equivalence(play_alone(gymnasium.make(entry.id), actions), expected, exact=True)
 
     def by_attribute(env):
         for name, value in options.items():

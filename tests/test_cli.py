@@ -32,7 +32,7 @@ def test_the_tour_passes_over_pybullet_in_one_line(tmp_path):
         import rl_envs.__main__
     """
     assert run_code(code, cwd=tmp_path).stdout.count("PyBullet") == 1
-    assert len(list(tmp_path.glob("*.gif"))) == len(CATALOG) - 3
+    assert len(list(tmp_path.glob("*.gif"))) == sum(not entry.needs_pybullet for entry in CATALOG)
 
 
 def test_solve_prints_values_and_saves_the_picture(command, tmp_path):

@@ -13,6 +13,7 @@ from gymnasium.envs.registration import EnvSpec
 import rl_envs
 from rl_envs.authoring import POSITIVE, Look, Rules, Vec3, add_ball, option
 from rl_envs.drawing import palette
+from rl_envs.engine.env import Env
 from rl_envs.testing import check_world
 from rl_envs.testing.tools import assert_same, random_actions
 
@@ -24,7 +25,8 @@ every_id = pytest.mark.parametrize("id", [entry.id for entry in AVAILABLE])
 @every_id
 def test_equal_states_give_equal_pixels_and_the_episode_is_the_usual_one(id):
     options = {"observation": "pixels", "resolution": (40, 56)}
-    usual, alone = gymnasium.make(id).unwrapped, gymnasium.make(id, **options).unwrapped
+    usual = gymnasium.make(id, observation="grid" if "Maze" in id else "state").unwrapped
+    alone = gymnasium.make(id, **options).unwrapped
     batch, restored = gymnasium.make_vec(id, 5, **options), gymnasium.make(id, **options).unwrapped
     assert alone.observation_space == spaces.Box(0, 255, (40, 56, 3), np.uint8)
     usual.reset(seed=3), batch.reset(seed=0)
@@ -188,12 +190,17 @@ def test_a_class_that_the_scene_lacks_is_an_error_at_its_rule(example):
         with_things(example, unknown)
 
 
-def test_a_users_world_may_have_options_of_its_own_by_these_names(example):
+def test_a_users_world_may_use_these_names_for_its_own_ends(example):
     class Coarse(example["Puck"]):
         resolution: float = option(0.1, "m", POSITIVE)
         observation: bool = option(False, "its own")
 
-    rl_envs.register("Coarse-v0", Coarse)
-    env = gymnasium.make("Coarse-v0", resolution=0.5, observation=True)
-    del gymnasium.registry["Coarse-v0"]
-    assert env.reset(seed=0)[0].shape == (2,) and env.unwrapped.resolution == 0.5
+    class Fine(example["Puck"]):
+        resolution = 0.01
+
+        def observation(self):
+            return "its own"
+
+    coarse, fine = Env(Coarse, resolution=0.5, observation=True), Env(Fine)
+    assert coarse.reset(seed=0)[0].shape == fine.reset(seed=0)[0].shape == (2,)
+    assert (coarse.resolution, fine.world.resolution, fine.world.observation()) == (0.5, 0.01, "its own")

@@ -21,7 +21,7 @@ CASES = {f"{e.name}-{k}": (e.id, o) for e in AVAILABLE for k, o in enumerate([{}
 
 def trajectory(id, options):
     """Every tenth step's observation, with the reward and the ends so far. NumPy's streams may change; sines do not."""
-    env = gymnasium.make(id, max_episode_steps=35, **options)
+    env = gymnasium.make(id, max_episode_steps=35, **options, **{"observation": "state"} if "Grasp" in id else {})
     space, rows, total, ends = env.action_space, [numbers_in(env.reset(seed=2027)[0]).tolist()], 0.0, 0
     for step in range(1, 101):
         waves = np.sin(step * step * np.arange(1, 6))

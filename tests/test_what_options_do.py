@@ -427,3 +427,22 @@ def test_the_track(make):
 @shows("Parking", "occupancy")
 def test_the_car_park(make):
     assert make(count=2000, occupancy=0.2).state.cars.position[:, 1:].any(axis=2).mean() == approx(0.2, abs=0.01)
+
+
+@shows("Grasp", "objects shapes shape_seed friction control camera")
+def test_grasping(make):
+    assert [len(make(objects=count).state.things) for count in (1, 5)] == [1, 5]
+    tables = [make(**options).world.shape_table for options in ({}, {"shapes": "test"}, {"shape_seed": 1})]
+    assert len({table[0, 1] for table in tables}) == 3
+
+    def slide(friction):
+        env = make(objects=1, friction=friction, seed=2)
+        env._simulation.states[0].things[0].velocity = (0.1, 0, 0)
+        env.step([0] * 5)
+        return env.state.things[0].velocity.x
+
+    assert slide(0) == approx(0.1, rel=0.02) and slide(1) < 0.08
+    assert walk(make(control="descend"), *[0] * 10)[-2:] in ([0, "terminated"], [1, "terminated"])
+    shoulder, wrist = (make(camera=camera, observation="segmentation") for camera in ("shoulder", "wrist"))
+    moved = [np.mean(env.first != env.step([1, 1, 0, 1, -1])[0]) for env in (shoulder, wrist)]
+    assert moved[1] > 2 * moved[0] > 0

@@ -72,7 +72,9 @@ def demo(entry: Choice | None, options: dict[str, Any], out: Path | None, seed: 
     is_drawn = entry is None or make(entry, options).unwrapped.world.has_view
     entries: list[Choice] = [entry] if entry else [entry for entry in CATALOG if entry.available]
     if not entry and len(entries) < len(CATALOG):
-        console.print("PyBullet is not installed, so its ids are passed over; their Fast twins are the same tasks.")
+        console.print(
+            "PyBullet is not installed, so its ids are passed over; the drones' Fast twins are the same tasks."
+        )
     players = "policy" if trained else "random", "expert"
     table = Table("id", *(Column(f"{player} return", justify="right") for player in players))
     note = "Running (a world compiles on first use)"

@@ -88,7 +88,7 @@ RECIPES = {
             "dqn": _DQN | dict(epsilon=0.1, n_step=3, double=True, dueling=True, width=128),
         },
         from_pictures={
-            "dqn": dict(steps=150_000, envs=32, replays=4, memory=60_000, learning_rate=1e-3, target_every=100)
+            "dqn": dict(steps=120_000, envs=32, replays=4, memory=60_000, learning_rate=1e-3, target_every=100)
         },
     ),
     "ThreePolicies": Recipe(0.99, {"dqn": _SMALL_GRID | dict(reward_scale=0.01)}),
@@ -115,14 +115,16 @@ def usual_algorithm(id: str) -> str:
     return next(iter(recipe.learners)) if recipe else "ppo"
 
 
+def _sees_pictures(id: str, options: Mapping[str, Any]) -> bool:
+    usual = world_class(gymnasium.spec(id).kwargs["world"]).declared()["observation"].default
+    return any(name in options.get("observation", usual) for name in PICTURES)
+
+
 def settings_for(id: str | None, algorithm: str, options: Mapping[str, Any] = {}) -> dict[str, Any]:
     if not (recipe := _recipe_for(id)):
         return {}
     settings = {"gamma": recipe.gamma, **recipe.learners.get(algorithm, {})}
-    observed = options.get(
-        "observation", world_class(gymnasium.spec(str(id)).kwargs["world"]).declared()["observation"].default
-    )
-    if any(name in observed for name in PICTURES):
+    if _sees_pictures(str(id), options):
         return {**settings, **_FROM_PICTURES[algorithm], **recipe.from_pictures.get(algorithm, {})}
     return settings
 

@@ -26,12 +26,12 @@ class View(Generic[W]):
     """Subclasses override `backdrop` and `draw`, and keep to `self.area`, which is below the heading."""
 
     decided_by: ClassVar[str | None] = None  # A whole number in the state that alone decides the observed pixels.
-    glides: ClassVar[bool] = False  # Whether it can draw any moment of the last step, given by `share`.
-    share = 1.0
+    glides: ClassVar[bool] = False  # Whether it can draw any moment of the last step, given by `step_share`.
+    step_share = 1.0
 
     def __init__(self, world: W, width: int, height: int) -> None:
         self.world, self.width, self.height = world, width, height
-        self.w: Any = world  # The parameters of the env that is being drawn, which may have drawn its own.
+        self.parameters: Any = world  # Of the env that is being drawn. They differ where options vary.
         self.is_for_an_agent = FOR_AN_AGENT.get()
         is_bare = self.is_for_an_agent or self.is_film() or width < 240 or height < 160
         self.heading = 0 if is_bare else max(28, round(0.05 * width))
@@ -41,7 +41,7 @@ class View(Generic[W]):
 
     def turn_to(self, w: Any, scenes: Any, env: int) -> None:
         """The engine calls this before each frame."""
-        self.w = w
+        self.parameters = w
 
     def title(self, s: Any) -> str:
         return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", type(self.world).__name__)
@@ -81,15 +81,15 @@ class View(Generic[W]):
             canvas.text(self.score(s).replace("-", "−"), at, 0.45 * self.heading, palette.WHITE, align=1)
         return frame
 
-    def frames(self, s: Any, trail: Trail, count: int) -> list[Frame]:
+    def frames_of_step(self, s: Any, trail: Trail, count: int) -> list[Frame]:
         """Up to this many, evenly spread over the last step and ending now."""
         frames, count = [], max(count, 1) if self.glides and s.steps else 1
         try:
             for k in range(1, count + 1):
-                self.share = k / count
+                self.step_share = k / count
                 frames.append(self.frame(s, trail))
         finally:
-            self.share = 1.0
+            self.step_share = 1.0
         return frames
 
     def _paint_backdrop(self, s: Any) -> Frame:
@@ -106,7 +106,7 @@ class View(Generic[W]):
 
     def show(self, s: Any, trail: Trail, frames_per_second: float) -> None:
         self._window = self._window or Window(f"rl-envs: {self.title(s)}")
-        frames = [] if self.closed_by_user else self.frames(s, trail, int(_SMOOTH_RATE / frames_per_second))
+        frames = [] if self.closed_by_user else self.frames_of_step(s, trail, int(_SMOOTH_RATE / frames_per_second))
         for frame in frames:
             self._window.show(frame, len(frames) * frames_per_second)
 

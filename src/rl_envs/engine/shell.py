@@ -121,8 +121,8 @@ class Shell(Adjustable):
             view = turned_to(self._view, env, simulation.tables, simulation.scenes)
             if self.render_mode == "human":
                 return view.show(state, trail, self.metadata["render_fps"])
-            if count and hasattr(view, "frames"):
-                return view.frames(state, trail, count)
+            if count and hasattr(view, "frames_of_step"):
+                return view.frames_of_step(state, trail, count)
             return [view.frame(state, trail)] if count else view.frame(state, trail)
 
     def observe(self, observation: Any = None) -> Any:

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from rl_envs.compiler.captures import digest
 from rl_envs.compiler.errors import RuleError, nearest, place_of
 from rl_envs.compiler.layout import Array, scalars_of
-from rl_envs.spec.checks import PIXELS, Several
+from rl_envs.spec.checks import PIXELS, Check, Several
 from rl_envs.spec.observations import Column, Described, Observation, picture_parts, read_names
 from rl_envs.spec.options import Options, option, per_class
 from rl_envs.spec.scene import BACKGROUND, MOST_CLASSES, Scene, Stage
@@ -114,7 +114,7 @@ def observation_option(default: str | tuple[str, ...]) -> Any:
 
 
 USUAL_RESOLUTION = (64, 64)
-_RESOLUTION = Several(2, PIXELS)
+_VIEWING: dict[str, Check] = {"observation": read_names, "resolution": Several(2, PIXELS)}
 
 
 class World(Options):
@@ -129,7 +129,15 @@ class World(Options):
     exported: ClassVar[tuple[str, ...]] = ()  # Methods that the env has too, such as `compute_reward`.
 
     observation: Any = observation_option("state")
-    resolution: tuple[int, int] = option(USUAL_RESOLUTION, "(height, width) of an observed picture", _RESOLUTION)
+    resolution: tuple[int, int] = option(
+        USUAL_RESOLUTION, "(height, width) of an observed picture", _VIEWING["resolution"]
+    )
+
+    def __init_subclass__(cls) -> None:
+        for name in _VIEWING.keys() & vars(cls).keys() - inspect.get_annotations(cls).keys():
+            if not isinstance(vars(cls)[name], dataclasses.Field):  # A method or a constant must not be hidden.
+                cls.__annotations__[name] = ClassVar[Any]
+        super().__init_subclass__()
 
     def rules(self) -> Rules:
         raise RuleError(place_of(type(self)), "a world needs a method rules(self) that returns its Rules")
@@ -152,8 +160,8 @@ class World(Options):
     @classmethod
     def viewing_options(cls) -> list[str]:
         """The options that say only how it is observed. A user's world may have taken their names for its own."""
-        checks = {"observation": read_names, "resolution": _RESOLUTION}
-        return [name for name, check in checks.items() if cls.declared()[name].metadata.get("check") is check]
+        checks = {name: field.metadata.get("check") for name, field in cls.declared().items() if name in _VIEWING}
+        return [name for name, check in checks.items() if check is _VIEWING[name]]
 
     def observation_parts(self) -> Observation:
         viewing = self.viewing_options()

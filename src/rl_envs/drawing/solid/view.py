@@ -29,7 +29,7 @@ class SceneView(View[W]):
         self._renderers: dict[tuple[int, int], Renderer] = {}
 
     def turn_to(self, w: Any, scenes: SceneLister, env: int) -> None:
-        self.w, self.scenes, self._env = w, scenes, np.array([env])
+        self.parameters, self.scenes, self._env = w, scenes, np.array([env])
 
     def shot(self, camera: Camera | None = None) -> Shot:
         """The scene's things, from this camera or from its own."""

@@ -41,7 +41,7 @@ class CartPoleView(View[CartPole]):
                 canvas.text(label, (x, self.ground + 0.08 * self.height), 0.45 * self.heading, colour)
 
     def draw(self, canvas: Canvas, s: State, trail: Trail) -> None:
-        size, pole = self.cart, min(2 * self.w.half_length * self.metre * 1.6, 0.62 * self.area.height)
+        size, pole = self.cart, min(2 * self.parameters.half_length * self.metre * 1.6, 0.62 * self.area.height)
         x = round(min(max(self.width / 2 + s.position * self.metre, -self.width), 2 * self.width))
         y = self.ground - 0.4 * size
         hinge = (x, y - 0.05 * size)
@@ -49,14 +49,14 @@ class CartPoleView(View[CartPole]):
         def along(angle: float) -> tuple[float, float]:
             return x + pole * math.sin(angle), hinge[1] - pole * math.cos(angle)
 
-        for limit in () if self.is_for_an_agent else (-self.w.angle_limit, self.w.angle_limit):
+        for limit in () if self.is_for_an_agent else (-self.parameters.angle_limit, self.parameters.angle_limit):
             canvas.line(palette.pale(palette.RED, 0.5), hinge, along(limit), 1)
         canvas.stamp(sprite(cart, size), (x, y))
         colour = palette.RED if s.terminated else palette.ORANGE
         canvas.line(colour, hinge, along(s.angle), 0.11 * size)
         canvas.disc(palette.INK, hinge, 0.09 * size)
         canvas.disc(palette.WHITE, hinge, 0.035 * size)
-        if push := s.force / self.w.force:
+        if push := s.force / self.parameters.force:
             tip = x - math.copysign(0.5 * size, push)
             tail = (tip - 0.7 * size * push, y + 0.08 * size)
             canvas.arrow(palette.GREEN, tail, (tip, tail[1]), 0.08 * size, 0.25 * size)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -30,6 +30,7 @@ from rl_envs.authoring import (
 )
 from rl_envs.worlds.driving.car import LENGTH, Car
 from rl_envs.worlds.driving.chauffeur import actions_for
+from rl_envs.worlds.driving.control import FASTER, LEFT, RIGHT, SLOWER
 from rl_envs.worlds.driving.parameters import cars_option
 from rl_envs.worlds.driving.road import ENDLESS, LANE_WIDTH, NONE, Lane, Road, next_lane, segment_at, segment_of
 from rl_envs.worlds.driving.rules import add_car, add_ours
@@ -224,6 +225,10 @@ class Intersection(TrafficWorld):
             return actions_for(self, speed, wanted, offset, skew, bend)
 
         return policy
+
+    def keys(self) -> Mapping[str, Any]:
+        """Our car drives up the picture."""
+        return {"up": FASTER, "down": SLOWER, "left": LEFT, "right": RIGHT} if self.by_manoeuvres else super().keys()
 
     def view(self, width: int, height: int) -> View:
         from rl_envs.worlds.driving.places import IntersectionView

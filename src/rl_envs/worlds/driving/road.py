@@ -68,7 +68,7 @@ class Road:
             first=np.cumsum([0, *map(len, tables)]),
             begins=np.array([lane.begins for lane in lanes], float),
             opens=np.array([lane.opens for lane in lanes], float),
-            ends=np.array([table[-1, 4] + table[-1, 5] for table in tables]),
+            ends=np.array([last.begins + last.length for last in (segment_at(t, len(t) - 1) for t in tables)]),
             left=np.array([lane.left for lane in lanes]),
             right=np.array([lane.right for lane in lanes]),
             after=np.array([lane.after[0] if lane.after else NONE for lane in lanes]),

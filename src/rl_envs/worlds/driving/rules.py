@@ -14,7 +14,7 @@ from rl_envs.worlds.driving.control import (
     work_the_controls,
 )
 from rl_envs.worlds.driving.parameters import Driving, Following
-from rl_envs.worlds.driving.road import LANE_WIDTH, NONE, beside, change_to, is_off, locate, put_on
+from rl_envs.worlds.driving.road import LANE_WIDTH, NONE, beside, change_to, is_off, locate, put_on, segment_at
 from rl_envs.worlds.driving.state import OURS, Drive, OnRoad, Traffic
 from rl_envs.worlds.driving.traffic import follow_leaders, sort_cars
 
@@ -38,7 +38,7 @@ def add_ours(s: Traffic, w: Driving, lane: int, at: float, speed: float, start: 
     s.cars[OURS].wanted_speed = w.speeds[nearest_level(w.speeds, s.speed)]
     for k in range(FIRST_CAR, len(start), 3):
         lane, ahead = int(start[k]), at + start[k + 1]
-        is_oncoming = w.road.segments[w.road.first[lane], 2] < 0
+        is_oncoming = segment_at(w.road.segments, w.road.first[lane]).ahead.x < 0
         add_car(s, w, lane, -ahead if is_oncoming else ahead, start[k + 2])
     return not (len(start) and start[HAS_TRAFFIC])
 

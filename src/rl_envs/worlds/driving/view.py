@@ -37,7 +37,7 @@ class TopView(View[W]):
         return self.area.centerx + self.metre * x, self.area.centery - self.metre * y
 
     def place_of(self, car: Any) -> Vec2:
-        return car.earlier_position + self.share * (car.position - car.earlier_position)
+        return car.earlier_position + self.step_share * (car.position - car.earlier_position)
 
     def indicator(self, car: Any) -> int:
         """1 for left and −1 for right."""
@@ -45,13 +45,13 @@ class TopView(View[W]):
 
     def draw(self, canvas: Canvas, s: Any, trail: Trail) -> None:
         size, cars = max(4, round(SPRITE * self.metre)), s.cars
-        is_lit = ((s.steps + self.share) * self.w.dt) % 0.5 < 0.3
+        is_lit = ((s.steps + self.step_share) * self.parameters.dt) % 0.5 < 0.3
         for k in reversed(range(s.count)):
             car = cars[k]
             centre = self.pixel(self.place_of(car))
             if -size < centre[0] < self.width + size and -size < centre[1] < self.height + size:
-                x, y = car.earlier_ahead + self.share * (car.ahead - car.earlier_ahead)
-                is_wrecked = (s.crashed or s.off_road) and self.share == 1
+                x, y = car.earlier_ahead + self.step_share * (car.ahead - car.earlier_ahead)
+                is_wrecked = (s.crashed or s.off_road) and self.step_share == 1
                 colour = palette.ORANGE if self.is_for_an_agent else _COLOURS[k % len(_COLOURS)]
                 colour = colour if k != OURS else palette.RED if is_wrecked else palette.SKY
                 icon = car_icon(colour, self.is_braking(car), is_lit and self.indicator(car))

@@ -38,7 +38,7 @@ class DroneView(BulletView[D]):
 
     def from_outside(self, s: Flight, camera: Camera, lines: list[Line], scale: float = 1.0) -> Shot:
         """The scene with the drone in it, and a plumb line that shows its height."""
-        drone = placed(_QUADROTOR, s.position, axes_of(s.attitude), scale * self.w.vehicle.arm)
+        drone = placed(_QUADROTOR, s.position, axes_of(s.attitude), scale * self.parameters.vehicle.arm)
         plumb: Any = np.linspace(s.position, Vec3(s.position.x, s.position.y, 0.0), 9)
         solids = np.vstack([self.shot(camera).solids, drone])
         return Shot(camera, solids, [*lines, Line(palette.GREY, plumb)], length(s.position - camera.eye))

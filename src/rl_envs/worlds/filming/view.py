@@ -36,11 +36,13 @@ class FilmingView(DroneView[Filming]):
         if key not in self._paths:
             if len(self._paths) > 1024:
                 self._paths.clear()
-            self._paths[key] = np.array([wanted_at(s, self.w, k) for k in range(first, first + _STRETCH + 1, _EVERY)])
+            self._paths[key] = np.array(
+                [wanted_at(s, self.parameters, k) for k in range(first, first + _STRETCH + 1, _EVERY)]
+            )
         return self._paths[key]
 
     def shots(self, s: State, trail: Trail) -> tuple[Shot, Shot | None]:
-        w, drone, subject, film = self.w, s.position, s.target_position, self.shot()
+        w, drone, subject, film = self.parameters, s.position, s.target_position, self.shot()
         if self.is_film():
             return film, None
         lines = [
@@ -61,7 +63,7 @@ class FilmingView(DroneView[Filming]):
     def _frustum(self, camera: Camera, depth: float) -> FloatRows:
         eye, (forward, left, up), half = camera.eye, camera.axes, depth / camera.focal_length
         a, b, c, d = (
-            eye + depth * forward + half * (x * self.w.aspect_ratio * left + y * up)
+            eye + depth * forward + half * (x * self.parameters.aspect_ratio * left + y * up)
             for x, y in ((1, 1), (-1, 1), (-1, -1), (1, -1))
         )
         return np.array([a, b, eye, a, d, eye, c, d, c, b])

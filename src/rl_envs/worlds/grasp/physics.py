@@ -11,7 +11,7 @@ from rl_envs.authoring import FloatRows, Physics
 from rl_envs.bullet import Client, silenced
 from rl_envs.worlds.grasp.arm import JOINTS
 from rl_envs.worlds.grasp.parameters import WALLS
-from rl_envs.worlds.grasp.shapes import BALL, BAR_THICKNESS, CAN, ROLLER, TEE, Shape, shape_at
+from rl_envs.worlds.grasp.shapes import BALL, CAN, PILL, ROLLER, Shape, shape_at
 
 HAND, FINGERS = 8, (9, 10)  # Links of the Panda.
 MOTORS = (*range(JOINTS), *FINGERS)
@@ -87,20 +87,18 @@ class GraspPhysics(Physics):
         return int(body)
 
     def _form_of(self, shape: Shape) -> int:
+        """Each is in one piece. PyBullet would solve the contacts of several pieces in no fixed order."""
         client, (length, width, height), half = self.client, shape.size, tuple(shape.size / 2)
         if shape.kind == BALL:
             return client.createCollisionShape(client.GEOM_SPHERE, radius=width / 2)
         if shape.kind == CAN:
             return client.createCollisionShape(client.GEOM_CYLINDER, radius=width / 2, height=height)
-        if shape.kind == ROLLER:
-            return client.createCollisionShape(
-                client.GEOM_CYLINDER, radius=width / 2, height=length, collisionFrameOrientation=_ALONG_X
+        if shape.kind in (ROLLER, PILL):  # A capsule's height leaves out its round ends.
+            kind, length = (
+                (client.GEOM_CAPSULE, length - width) if shape.kind == PILL else (client.GEOM_CYLINDER, length)
             )
-        if shape.kind == TEE:
-            return client.createCollisionShapeArray(
-                [client.GEOM_BOX] * 2,
-                halfExtents=[half, (BAR_THICKNESS / 2, shape.bar / 2, height / 2)],
-                collisionFramePositions=[(0, 0, 0), ((length - BAR_THICKNESS) / 2, 0, 0)],
+            return client.createCollisionShape(
+                kind, radius=width / 2, height=length, collisionFrameOrientation=_ALONG_X
             )
         return client.createCollisionShape(client.GEOM_BOX, halfExtents=half)
 

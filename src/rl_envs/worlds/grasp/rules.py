@@ -64,7 +64,7 @@ class State(Episode):
 @rule
 def radius_of(shape: Shape) -> float:
     """Of a circle on the floor that it fits in."""
-    return 0.5 * math.sqrt(shape.size.x**2 + max(shape.size.y, shape.bar) ** 2)
+    return 0.5 * math.sqrt(shape.size.x**2 + shape.size.y**2)
 
 
 @rule
@@ -147,7 +147,7 @@ def aim_the_motors(s: State, w: Parameters) -> None:
 def underside(thing: Thing, shape: Shape) -> float:
     """The height of the lowest corner of a box around it."""
     x, y, z = axes_of(thing.attitude)
-    reach = abs(x.z) * shape.size.x + abs(y.z) * max(shape.size.y, shape.bar) + abs(z.z) * shape.size.z
+    reach = abs(x.z) * shape.size.x + abs(y.z) * shape.size.y + abs(z.z) * shape.size.z
     return thing.position.z - 0.5 * (shape.size.z if shape.kind == BALL else reach)
 
 

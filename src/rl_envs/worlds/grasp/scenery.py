@@ -27,7 +27,7 @@ from rl_envs.drawing import palette
 from rl_envs.worlds.grasp.arm import BASE, JOINTS, Pose, hand_at, next_link
 from rl_envs.worlds.grasp.parameters import INSIDE, MIDDLE, WALLS, Parameters
 from rl_envs.worlds.grasp.rules import State, Thing
-from rl_envs.worlds.grasp.shapes import BALL, BAR_THICKNESS, CAN, ROLLER, TEE, Shape, shape_at
+from rl_envs.worlds.grasp.shapes import BALL, BLOCK, CAN, PILL, Shape, shape_at
 
 TRAY, ARM, OBJECT = 2, 3, 4  # Classes of the segmentation.
 _FLOOR, _WALL = Look((206, 212, 218), TRAY), Look(palette.SLATE, TRAY)
@@ -77,14 +77,14 @@ def add_thing(stage: Stage, thing: Thing, shape: Shape) -> None:
         add_ball(stage, look, thing.position, size.y / 2)
     elif shape.kind == CAN:
         add_shape(stage, look, CYLINDER, thing.position, stretched(axes, 0.5 * size))
-    elif shape.kind == ROLLER:
-        half = size.x / 2 * axes.forward
-        add_cylinder(stage, look, thing.position - half, thing.position + half, size.y / 2)
-    else:
+    elif shape.kind == BLOCK:
         add_box(stage, look, thing.position, size, axes)
-    if shape.kind == TEE:
-        end = thing.position + (size.x - BAR_THICKNESS) / 2 * axes.forward
-        add_box(stage, look, end, Vec3(BAR_THICKNESS, shape.bar, size.z), axes)
+    else:
+        half = (size.x - size.y * (shape.kind == PILL)) / 2 * axes.forward
+        add_cylinder(stage, look, thing.position - half, thing.position + half, size.y / 2)
+        if shape.kind == PILL:
+            add_ball(stage, look, thing.position - half, size.y / 2)
+            add_ball(stage, look, thing.position + half, size.y / 2)
 
 
 @rule

@@ -12,20 +12,18 @@ from rl_envs.authoring import FloatRows, Vec3, row_reader
 
 SETS = ("train", "test")
 EACH_SET = 200
-BLOCK, CAN, ROLLER, BALL, TEE = range(5)  # A can stands on its end, and a roller lies along x.
+BLOCK, CAN, ROLLER, BALL, PILL = range(5)  # A can stands on its end. A roller and a pill lie along x.
 
 
 class Shape(NamedTuple):
     kind: float
-    size: Vec3  # m: its length, its width and its height. A tee's are its stem's.
-    bar: float  # m: the length of a tee's bar, which lies across the stem's front end. 0 for the others.
+    size: Vec3  # m: its length, its width and its height.
     colour: Vec3
     mass: float  # kg
     friction: float
 
 
 shape_at = row_reader(Shape)
-BAR_THICKNESS = 0.016  # m
 
 
 def _drawn(kind: int, random: np.random.RandomState) -> list[float]:
@@ -35,11 +33,11 @@ def _drawn(kind: int, random: np.random.RandomState) -> list[float]:
         CAN: (width, width, 0.7 * width + 0.4 * height),
         ROLLER: (length, width, width),
         BALL: (width + 0.005,) * 3,
-        TEE: (0.04 + 0.4 * length, 0.6 * width + 0.005, 0.6 * height + 0.01),
+        PILL: (length + 0.005, 0.8 * width + 0.005, 0.8 * width + 0.005),
     }[kind]
     colour = 255 * np.array(colorsys.hsv_to_rgb(*random.uniform((0, 0.6, 0.65), (1, 1, 1))))
-    bar, mass, friction = random.uniform((0.05, 0.03, 0.5), (0.065, 0.2, 1.2))
-    return [kind, *size, bar * (kind == TEE), *colour.round(), mass, friction]
+    mass, friction = random.uniform((0.03, 0.5), (0.2, 1.2))
+    return [kind, *size, *colour.round(), mass, friction]
 
 
 @functools.lru_cache(8)

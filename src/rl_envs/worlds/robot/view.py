@@ -77,7 +77,7 @@ class RobotView(View[SonarRobot]):
         if not self.is_for_an_agent:
             self._draw_readings(canvas, s, centre)
             canvas.path(palette.ORANGE, self._pixels(s, trail).tolist(), 2)
-        size = min(max(6, round(2 * self.w.radius * self.metre)), 512)
+        size = min(max(6, round(2 * self.parameters.radius * self.metre)), 512)
         if s.terminated:
             canvas.disc(palette.RED, centre, 0.7 * size)
         canvas.stamp(icons.sprite(icons.rover, size, 2 * round(math.degrees(s.heading) / 2) or 360), centre)

@@ -21,13 +21,13 @@ class TrackerView(DroneView[Tracker]):
     def shots(self, s: State, trail: Trail) -> tuple[Shot, Shot | None]:
         if self.is_film():
             return self.shot(), None
-        drone, target, size = s.position, s.target_position, self.w.vehicle.radius
+        drone, target, size = s.position, s.target_position, self.parameters.vehicle.radius
         camera = watching(0.5 * (drone + target), PAN, TILT, 11 * size + 1.3 * length(drone - target))
         _, left, up = camera.axes
         lines = [
             # A good pilot covers the target, so a ring around it shows where it is.
             Line(palette.ORANGE, circle(target, 1.3 * size * left, 1.3 * size * up), 3),
-            Line(palette.PINK, circle(target, self.w.bound * left, self.w.bound * up), 2),
+            Line(palette.PINK, circle(target, self.parameters.bound * left, self.parameters.bound * up), 2),
             # The two trails may coincide, so the drone's is thinner and in front.
             Line(palette.ORANGE, trail[::-2, 3:][:50], 8, lift=-0.5 * size),
             Line(palette.BLUE, trail[::-2, :3][:50], 3.5),
