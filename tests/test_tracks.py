@@ -75,6 +75,9 @@ SAVED_AS = {
     "with spaces": as_text(TABLE, ",  ", "# my track, 2026\n\n") + "\n\n",
     "with tabs and no heading": as_text(TABLE, "\t", ""),
     "with the left first": as_text(TABLE[:, [0, 1, 3, 2]], heading="# x,y,w_left,w_right"),
+    "with more columns": as_text(
+        np.column_stack([TABLE[:, 2:], np.ones(150), TABLE[:, :2]]), heading="right,left,bank,x,y"
+    ),
     "closed by hand": as_text([*TABLE, TABLE[0]]),
 }
 
@@ -91,6 +94,8 @@ def test_a_file_as_people_save_it_gives_the_same_track(how, tmp_path):
         ("1,2,3", "row 9 .* has 3 numbers; it needs 4"),
         ("1,2,,4", "row 9 .* not all numbers"),
         ("1,2,wide,4", "row 9 .* not all numbers"),
+        ("#REF!,2,3,4", "row 9 .* not all numbers"),
+        ("1,200.5,2,3,4", "row 9 .* has 5 numbers"),
         ("1,nan,3,4", "row 9 .* must be finite"),
         ("90,25,-3,4", "row 9 .* some width on each side"),
         ("160,45,4,4", "bends too tightly, for the car at row (8|9|10)"),

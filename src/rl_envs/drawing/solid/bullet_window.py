@@ -42,7 +42,8 @@ class BulletWindow(BulletStage):
         super().__init__(WindowClient(pybullet, f"--width={size[0]} --height={size[1]} {' '.join(sky)}"), props)
         for feature in _CLUTTER:
             self.client.configureDebugVisualizer(getattr(pybullet, f"COV_ENABLE_{feature}"), 0)
-        self.client.configureDebugVisualizer(lightPosition=50 * SUN, shadowMapWorldSize=60, shadowMapResolution=2048)
+        shadows = {"shadowMapWorldSize": math.ceil(15 * ground.tile), "shadowMapResolution": 2048}
+        self.client.configureDebugVisualizer(lightPosition=12 * ground.tile * SUN, **shadows)
         # The window has no inset, so that is a picture held in front of the camera.
         corners: Any = [(0, 0.24 * (1 - x), 0.18 * y) for x, y in _SQUARE]
         self._screen, self._texture = self._hang(pygame.Surface(INSET, depth=24), corners, _SQUARE)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import re
 from pathlib import Path
@@ -13,6 +14,8 @@ from rl_envs.authoring import OneOf
 from rl_envs.worlds.driving.tracks import NAMES, Outline
 
 MOST_ROWS, _MOST_BYTES = 100_000, 20_000_000
+_COLUMNS = r"^x(?![a-z])", r"^y(?![a-z])", "right", "left"
+_COMMENT = re.compile(r"```|#(?!N/A|[A-Z/0]+[!?])")  # But a spreadsheet's error, such as #REF!, is a bad cell.
 _FORMS = "x, y, the width to the right and that to the left; or x and y of the middle and of each border"
 
 
@@ -42,19 +45,37 @@ def _rows_of_text(where: str, text: str) -> tuple[list[list[str]], list[int]]:
     if "\0" in text:
         raise ValueError(f"{where} is not UTF-8 text; save it as that, or as a .npy file")
     rows: list[list[str]] = []
-    numbers, heading = [], ""
+    numbers, columns, most = [], None, 0
     for number, line in enumerate(text.replace('"', "").replace("−", "-").splitlines(), 1):
-        data = line.partition("#")[0].strip(" \t,;")
+        data = _COMMENT.split(line)[0].rstrip(" \t,;").lstrip(" ")
         if not rows and not re.search(r"(?<![\w.])\d|\.\d", data):
-            heading += line.lower()
+            names = _cells(line.lstrip("# ").lower())
+            if named := _named_columns(names):
+                columns, most = named, len(names)
         elif data:
-            # Where semicolons or tabs part the cells, a comma is a decimal point.
-            is_decimal = ";" in data or ("\t" in data and not re.search(r",\s", data))
-            rows.append(re.split(r"\s*[,;]\s*|\s+", data.replace(",", ".") if is_decimal else data))
+            cells = _cells(data)
+            rows.append(
+                [cells[k] for k in columns] if columns and max(columns) < len(cells) <= most else _trimmed(cells)
+            )
             numbers.append(number)
-    if re.search(r"left\S*[\s,;]+\S*right", heading) and not re.search(r"right\S*[\s,;]+\S*left", heading):
-        rows = [[*row[:2], row[3], row[2]] if len(row) == 4 else row for row in rows]
     return rows, numbers
+
+
+def _cells(line: str) -> list[str]:
+    if ";" in line or ("\t" in line and not re.search(r",\s", line)):  # Then a comma is a decimal point.
+        return [cell.strip() for cell in re.split(r"[;\t]", line.replace(",", "."))]
+    return [cell.strip() for cell in line.split(",")] if "," in line else line.split()
+
+
+def _trimmed(cells: list[str]) -> list[str]:
+    """Without a spreadsheet's empty first columns."""
+    return list(itertools.dropwhile(lambda cell: not cell, cells))
+
+
+def _named_columns(names: list[str]) -> list[int] | None:
+    """Where x, y and the two widths are, if a heading says so."""
+    found = [[k for k, name in enumerate(names) if re.search(word, name)] for word in _COLUMNS]
+    return [places[0] for places in found] if all(len(places) == 1 for places in found) else None
 
 
 def _outline(where: str, table: Any, numbers: Any = None) -> Outline:
