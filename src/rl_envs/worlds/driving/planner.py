@@ -9,11 +9,11 @@ from __future__ import annotations
 import dataclasses
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from rl_envs.authoring import FloatRows, Floats, Policy, clip, compiled, rule
+from rl_envs.authoring import FloatRows, Floats, Policy, clip, compiled, row_reader, rule
 from rl_envs.worlds.driving.car import LENGTH
 from rl_envs.worlds.driving.chauffeur import actions_for
 from rl_envs.worlds.driving.control import OFFSET_TIME, SPEED_TIME, nearest_level
@@ -23,7 +23,21 @@ from rl_envs.worlds.driving.senses import SPEED_SCALE
 
 _CRASH, _DISCOUNT, _LANE_CHANGE = 60.0, 0.9, 0.05  # The costs are in seconds at top speed.
 _UNEASE = 3.0  # m beyond the least gap over which the cost fades to nothing.
+_ONCOMING_GAP = 25.0  # m more. An oncoming car covers nearly this much between two looks.
 _MOVES = ((0, 0), (0, 1), (0, -1), (-1, 0), (1, 0))  # Changes of lane and of level.
+
+
+class Row(NamedTuple):
+    """Of the observation, in metres and seconds. Those after our own are relative to it."""
+
+    presence: float
+    x: float
+    y: float
+    vx: float
+    vy: float
+
+
+_ROW, _row_at = len(Row._fields), row_reader(Row)
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -64,47 +78,52 @@ def _lane_of(layout: Layout, y: float) -> int:
 
 
 @rule
-def _held_up(rows: Floats, row: int) -> float:
-    """The speed that a car may lose because it is close behind another."""
-    lost, speed = 0.0, rows[3] + rows[row + 3]
-    for other in range(5, len(rows), 5):
-        lead = rows[other + 1] - rows[row + 1]
-        if rows[other] and lead > 0 and speed > 0 and abs(rows[other + 2] - rows[row + 2]) < 0.75 * LANE_WIDTH:
-            lost = max(lost, min(1.2 * ((10 + 1.5 * speed) / lead) ** 2, 7.0))
+def _held_up(rows: Floats, car: Row, speed: float) -> float:
+    """The speed that a car may lose because it is close behind another. It is a rough guess at what IDM will do."""
+    lost = 0.0
+    for k in range(1, len(rows) // _ROW):
+        other = _row_at(rows, k)
+        if other.presence and other.x > car.x and speed > 0 and abs(other.y - car.y) < 0.75 * LANE_WIDTH:
+            lost = max(lost, min(1.2 * ((10 + 1.5 * speed) / (other.x - car.x)) ** 2, 7.0))
     return lost
+
+
+@rule
+def _keep_clear(costs: Floats, origin: float, stride: float, back: float, front: float) -> None:
+    """Makes one lane's places costly between these two distances, and a little beyond them."""
+    for place in range(max(0, int((back - _UNEASE - origin) / stride)), len(costs)):
+        at = origin + place * stride
+        if at > front + _UNEASE:
+            break
+        depth = min(at - back, front - at)
+        costs[place] += _CRASH * clip(1 + depth / _UNEASE, 0.0, 1.0) ** 2 + max(depth, 0.0)
 
 
 @rule
 def _fill_costs(layout: Layout, speeds: Floats, slack: float, rows: Floats, lane: int, costs: FloatRows) -> None:
     """The cost of being in each lane and place, at every half second."""
-    places, stride = costs.shape[1] // len(layout.worths), (speeds[1] - speeds[0]) / 2
-    head_start = (rows[3] - speeds[nearest_level(speeds, rows[3])]) * SPEED_TIME
+    ours, places, stride = _row_at(rows, 0), costs.shape[1] // len(layout.worths), (speeds[1] - speeds[0]) / 2
+    head_start = (ours.vx - speeds[nearest_level(speeds, ours.vx)]) * SPEED_TIME
     for tick in range(len(costs)):
         time, origin = tick / 2, head_start + speeds[0] * tick / 2
         for k in range(costs.shape[1]):
-            past_the_ramp = k >= costs.shape[1] - places and rows[1] + origin + k % places * stride > layout.ends - 10
-            costs[tick, k] = _CRASH * (past_the_ramp and layout.ends < ENDLESS)
-        for row in range(5, len(rows), 5):
-            x, y, speed, drift = (
-                rows[row + 1],
-                rows[2] + rows[row + 2],
-                rows[3] + rows[row + 3],
-                rows[4] + rows[row + 4],
-            )
+            is_in_the_last_lane, x = k >= costs.shape[1] - places, ours.x + origin + k % places * stride
+            costs[tick, k] = _CRASH * (is_in_the_last_lane and x > layout.ends - 2 * LENGTH)
+        for k in range(1, len(rows) // _ROW):
+            car = _row_at(rows, k)
+            y, speed, drift = ours.y + car.y, ours.vx + car.vx, ours.vy + car.vy
             # One that drifts sideways is on its way to the next lane's middle.
-            lanes = _lane_of(layout, y), _lane_of(layout, y + clip(5 * drift, -0.47 * LANE_WIDTH, 0.47 * LANE_WIDTH))
-            if not rows[row] or (x < -LENGTH and lanes[0] == lanes[1] == lane):  # One behind ours keeps its distance.
+            now, soon = (
+                _lane_of(layout, y),
+                _lane_of(layout, y + clip(5 * drift, -0.47 * LANE_WIDTH, 0.47 * LANE_WIDTH)),
+            )
+            if not car.presence or (car.x < -LENGTH and now == soon == lane):  # One behind ours keeps its distance.
                 continue
-            gap = LENGTH + 1 + 3 * slack + (25.0 + 10 * slack if speed < 0 else 0.0)
-            slowed = (layout.doubt + _held_up(rows, row) * min(time / 3, 1.0)) * time
-            back, front = x + speed * time - slowed - gap, x + speed * time + gap
-            for place in range(max(0, int((back - _UNEASE - origin) / stride)), places):
-                depth = min(origin + place * stride - back, front - origin - place * stride)
-                if origin + place * stride > front + _UNEASE:
-                    break
-                cost = _CRASH * clip(1 + depth / _UNEASE, 0.0, 1.0) ** 2 + max(depth, 0.0)
-                for its_lane in range(min(lanes), max(lanes) + 1):
-                    costs[tick, its_lane * places + place] += cost
+            gap = LENGTH + 1 + 3 * slack + (_ONCOMING_GAP + 10 * slack if speed < 0 else 0.0)
+            slowed = (layout.doubt + _held_up(rows, car, speed) * min(time / 3, 1.0)) * time
+            back, front = car.x + speed * time - slowed - gap, car.x + speed * time + gap
+            for taken in range(min(now, soon), max(now, soon) + 1):
+                _keep_clear(costs[tick, taken * places : (taken + 1) * places], origin, stride, back, front)
 
 
 @rule
@@ -153,7 +172,8 @@ def _plan_each(
     places = costs.shape[1] // lanes
     for env in range(len(observations)):
         rows = observations[env]
-        own_lane, own_level = _lane_of(layout, rows[2] + OFFSET_TIME * rows[4]), nearest_level(speeds, rows[3])
+        ours = _row_at(rows, 0)
+        own_lane, own_level = _lane_of(layout, ours.y + OFFSET_TIME * ours.vy), nearest_level(speeds, ours.vx)
         _fill_costs(layout, speeds, slack, rows, own_lane, costs)
         for k in range(values.shape[1]):  # A plan should not end in a lane that it would soon have to leave.
             values[layout.horizon % 2, k] = 30 * min(layout.worths[k // (levels * places)], 0.0)
@@ -162,7 +182,7 @@ def _plan_each(
             for lane in range(max(own_lane - second, 0), min(own_lane + second + 1, lanes)):
                 for level in range(max(own_level - second, 0), min(own_level + second + 1, levels)):
                     for place in range(2 * (levels - 1) * second + 1):
-                        best, is_shut = -math.inf, rows[1] + speeds[0] * second + place * stride < layout.opens + 1
+                        best, is_shut = -math.inf, ours.x + speeds[0] * second + place * stride < layout.opens + 1
                         for move in _MOVES:
                             worth = _worth(layout, slack, costs, later, second, lane, level, place, move)
                             if worth > best and not (is_shut and move[0]):
