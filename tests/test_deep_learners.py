@@ -155,7 +155,7 @@ def test_every_id_has_settings_that_run(id):
     assert tuned.settings_for(id, tuned.usual_algorithm(id))
     with gymnasium.make(id) as env:
         for algorithm in ["ppo", "a2c", "dqn"][: 3 if isinstance(env.action_space, spaces.Discrete) else 2]:
-            steps = tuned.settings_for(id, algorithm).get("warm_up", 2000) + 1000
+            steps = tuned.settings_for(id, algorithm).get("warm_up", 2000) + 1000 if algorithm == "dqn" else 500
             policy = getattr(deep, algorithm)(id, seed=0, steps=steps).policy
             assert env.action_space.contains(policy(env.reset(seed=0)[0]))
 

@@ -23,7 +23,9 @@ def test_stable_baselines_checker(id):
 
     with warnings.catch_warnings():
         warnings.simplefilter("error")
-        check_env(gymnasium.make(id))
+        warnings.filterwarnings("ignore", ".*unconventional shape")  # The roads have a row for each car.
+        env = gymnasium.make(id)
+        check_env(env.unwrapped if "Parking" in id else env)  # It does not look for compute_reward under wrappers.
 
 
 @every_id

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import os
 import time
 from collections.abc import Iterable, Mapping, Sequence
@@ -57,6 +58,11 @@ def make_vec_env(
     return env
 
 
+def _ordered(observations: Any) -> Any:
+    """A Dict's observations in the class that Stable-Baselines3's own vector envs give."""
+    return collections.OrderedDict(observations) if type(observations) is dict else observations
+
+
 def _by_env(info: dict[str, Any], envs: Any, count: int) -> list[dict[str, Any]]:
     """A dict for each of `count` envs, from a dict of arrays."""
     dicts: list[dict[str, Any]] = [{} for _ in range(count)]
@@ -94,7 +100,7 @@ class BatchVecEnv(VecEnv):
         self._reset_seeds()
         self._reset_options()
         self._returns[:] = self._lengths[:] = 0
-        return observations
+        return _ordered(observations)
 
     def _reset_options_of_all(self) -> dict[str, Any] | None:
         """From each env's own, which `set_options` gave."""
@@ -130,7 +136,7 @@ class BatchVecEnv(VecEnv):
                 last["terminal_observation"] = info["final_obs"][env]
                 infos[env], self.reset_infos[env] = last, first
             self._returns[envs] = self._lengths[envs] = 0
-        return observations, rewards.astype(np.float32), dones, infos
+        return _ordered(observations), rewards.astype(np.float32), dones, infos
 
     def get_images(self) -> Sequence[Any]:
         if self._base.render_mode is None:  # Only now, because a batch that can be drawn records its trails.
