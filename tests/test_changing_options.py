@@ -81,8 +81,8 @@ def play_alone(env, actions):
 def test_assigned_options_equal_a_fresh_envs(entry):
     options = OTHERS.get(entry.name) or options_of(entry, lambda scaled: scaled(1.1), CHANGES_A_SPACE)
     fresh, batch = gymnasium.make(entry.id, **options), gymnasium.make_vec(entry.id, 3, **options)
-    actions, compiled = random_actions(fresh, 60), len(jit._dispatchers)
-    expected = play_alone(fresh, actions)
+    actions = random_actions(fresh, 60)
+    expected, compiled = play_alone(fresh, actions), len(jit._dispatchers)
     assert not data_equivalence(play_alone(gymnasium.make(entry.id), actions), expected, exact=True)
 
     def by_attribute(env):

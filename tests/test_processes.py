@@ -34,6 +34,8 @@ def test_nothing_is_printed_and_audio_stays_off():
 
 def test_the_rules_run_as_plain_python_with_the_same_results():
     cases = [(entry.id, options) for entry in AVAILABLE for options in [{}, *VARIANTS.get(entry.name, [])]]
+    # A colour may round either way, so test_renderer.py compares pictures.
+    cases = [(id, {"observation": "state"} if "Grasp" in id else options) for id, options in cases]
     code = f"""
         import gymnasium, json, numpy as np, rl_envs, warnings
         from rl_envs.testing.tools import numbers_in
@@ -87,13 +89,14 @@ def test_memory_is_flat_over_resets_and_over_make_and_close(id):
 def test_children_step_after_the_parent_used_threads(tmp_path):
     (script := tmp_path / "children.py").write_text(f"""
 import multiprocessing, gymnasium
+from rl_envs.testing.tools import numbers_in
 
 def step_all():
     results = []
     for id in {IDS}:
         env = gymnasium.make_vec("rl_envs:" + id, 130, num_threads=2)
         env.reset(seed=0); env.action_space.seed(0)
-        results.append(env.step(env.action_space.sample())[0].tolist())
+        results.append(hash(tuple(numbers_in(env.step(env.action_space.sample())[0]).tolist())))
     return results
 
 if __name__ == "__main__":
