@@ -8,7 +8,7 @@ import gymnasium
 import imageio.v3 as imageio
 import numpy as np
 import pytest
-from conftest import AVAILABLE, NO_DISPLAY, run
+from conftest import AVAILABLE, NO_DISPLAY, needs_pybullet, run
 
 from rl_envs.testing.tools import assert_same
 
@@ -207,3 +207,12 @@ def test_the_recurrent_example_starts_to_learn(tmp_path):
 def test_the_other_libraries_train(library, tmp_path):
     # Random actions get about 22.
     assert mean_return(run(EXAMPLES / f"train_{library}.py", "--small", cwd=tmp_path).stdout) > 60
+
+
+@needs_pybullet
+def test_the_grasping_example_runs_and_saves_its_policy(tmp_path):
+    from rl_envs import deep
+
+    printed = run(EXAMPLES / "learn_to_grasp.py", "--small", env=NO_DISPLAY, cwd=tmp_path).stdout
+    assert printed.count("lifts an unseen shape") == 2
+    assert deep.load(tmp_path / "out/grasp.npz").options == {"camera": "wrist"}
