@@ -166,7 +166,7 @@ def feel(s: State, w: Parameters, out: Singles) -> None:
     out[0], out[1], out[2], out[3] = clip(x, -1.0, 1.0), clip(y, -1.0, 1.0), clip(z, -1.0, 1.0), s.yaw
     out[4], out[5] = clip(s.joints[JOINTS] + s.joints[JOINTS + 1], 0.0, 2 * WIDEST), 0.0
     for thing in s.things:
-        out[5] = max(out[5], thing.is_held)
+        out[5] = 1.0 if thing.is_held else out[5]
 
 
 @rule
