@@ -11,8 +11,9 @@ import gymnasium
 import numpy as np
 
 import rl_envs
-from rl_envs.authoring import Episode, World
+from rl_envs.authoring import Episode, Options, World
 from rl_envs.recording import save_gif
+from rl_envs.worlds.drone.parameters import Noise
 from rl_envs.worlds.drone.vehicle import Vehicle
 
 DOCS = Path(__file__).parent
@@ -27,6 +28,8 @@ GIFS = {  # Seconds and frames a second.
     "QuadrotorFast": (4, 10),
     "DroneOrbitFast": (7, 7),
     "DroneShotFast": (14, 1.5),
+    "DroneCinemaFast": (5, 5),
+    "SonarGoal": (12, 5),
     "Highway": (9, 10),
     "Overtake": (12, 8),
     "Merge": (10, 8),
@@ -53,7 +56,7 @@ def world_of(name):
 def option_table(fields, can_vary):
     def shown(value):
         if (isinstance(value, tuple) and any(not isinstance(item, int | float) for item in value)) or isinstance(
-            value, Vehicle
+            value, Options
         ):
             return "as described on this page"
         return f"`{value:.6g}`" if isinstance(value, float) else f"`{value!r}`"
@@ -76,6 +79,10 @@ def options(name, without=None):
 
 def vehicle():
     return option_table(Vehicle.declared(), Vehicle.record_layout().own)
+
+
+def noise():
+    return option_table(Noise.declared(), Noise.record_layout().own)
 
 
 def settings(name, without=None):
@@ -163,7 +170,7 @@ def filled(page):
     """The page, with what follows each `<!-- function arguments -->` made anew."""
     makers = {
         maker.__name__: maker
-        for maker in (options, settings, vehicle, state, entity, spaces, proprioception, returns, code, excerpt)
+        for maker in (options, settings, vehicle, noise, state, entity, spaces, proprioception, returns, code, excerpt)
     }
     marks = rf"(<!-- ({'|'.join(makers)})\b(.*?) -->\n).*?(<!-- end -->)"
     return re.sub(marks, lambda m: f"{m[1]}{makers[m[2]](*m[3].split())}\n{m[4]}", page.read_text("utf-8"), flags=re.S)
@@ -183,9 +190,11 @@ def draw_observations(path):
 
 
 def draw_pictures(names):
-    from shot_diagram import draw
+    import shot_diagram
+    import shot_sheet
 
-    draw(DOCS / "pictures/shot_geometry.png")
+    shot_diagram.draw(DOCS / "pictures/shot_geometry.png")
+    shot_sheet.draw(DOCS / "pictures/shots.png")
     draw_observations(DOCS / "pictures/observations.png")
     for name, (seconds, rate) in GIFS.items():
         if names and name not in names:

@@ -1,34 +1,50 @@
-"""Fly an ORBIT, save the film, and plot the flown path over the lecture's equation. Pass --small for a quick run."""
+"""Film a sequence of shots as an MP4, and plot an ORBIT's flown path over the lecture's equation.
+
+The film needs the extra `video`. Pass --small for a quick run.
+"""
 
 import sys
 from pathlib import Path
 
 import gymnasium
-import imageio.v3 as imageio
+import imageio.v2 as imageio
 import matplotlib.pyplot as plt
 import numpy as np
 from rich.progress import track
 
 import rl_envs
 
-STEPS = 20 if "--small" in sys.argv else 400
+IS_SMALL = "--small" in sys.argv
+SEQUENCE = [("establish", 8), ("orbit", 14), ("flyover", 12), ("lateral", 8), ("ascent", 10)]
 RADIUS, OMEGA, FRAME_RATE = 6.0, 0.4, 20
+Path("out").mkdir(exist_ok=True)
+
+
+def flight(env, steps):
+    """Lets the expert fly, and gives the info after the reset and after each step."""
+    pilot = rl_envs.expert(env)
+    observation, info = env.reset(seed=0)
+    yield info
+    for _ in range(steps):
+        observation, _, _, _, info = env.step(pilot(observation))
+        yield info
+
 
 env = gymnasium.make(
-    "rl_envs/DroneOrbitFast-v0",
-    radius=RADIUS,
-    angular_speed=OMEGA,
+    "rl_envs/DroneShotFast-v0",
+    sequence=SEQUENCE,
     camera="onboard",
     render_mode="rgb_array",
-    width=400,
+    width=64 if IS_SMALL else 640,
 )
-pilot = rl_envs.expert(env)
-observation, info = env.reset(seed=0)
-infos, film = [info], []
-for _ in track(range(STEPS), "filming"):
-    observation, _, _, _, info = env.step(pilot(observation))
-    infos.append(info)
-    film.append(env.render())
+frames = FRAME_RATE * sum(seconds for _, seconds in SEQUENCE)
+with imageio.get_writer("out/film_a_shot.mp4", format="FFMPEG", fps=FRAME_RATE) as film:
+    for _ in track(flight(env, frames - 1), "filming", frames):
+        film.append_data(env.render())
+print(f"saved {frames / FRAME_RATE:g} s of film in out/film_a_shot.mp4")
+
+STEPS = 400
+infos = list(flight(gymnasium.make("rl_envs/DroneOrbitFast-v0", radius=RADIUS, angular_speed=OMEGA), STEPS))
 
 # Points on the ground as complex numbers, so that turning is multiplying.
 flown, subject = (
@@ -47,7 +63,4 @@ world.plot(subject.real, subject.imag, "k--", label="subject")
 world.set(title="over the ground", xlabel="x (m)", ylabel="y (m)", aspect="equal")
 system.set(title="in the target's system", xlabel="ahead (m)", ylabel="left (m)", aspect="equal")
 world.legend()
-
-Path("out").mkdir(exist_ok=True)
 figure.savefig("out/film_a_shot.png")
-imageio.imwrite("out/film_a_shot.gif", film[::2], duration=2000 / FRAME_RATE, loop=0)

@@ -13,12 +13,14 @@ from gymnasium.utils.env_checker import data_equivalence
 from scipy import stats
 
 import rl_envs
+from rl_envs.authoring import Options
 from rl_envs.compiler import jit
 from rl_envs.testing.tools import assert_same, numbers_in, random_actions, rollout
 
 # For the options whose default, being 0 or None, cannot be scaled.
 USUAL = {"drag": 0.2, "wind": (1, 0.5, 0.2), "gusts": 0.5, "motor_lag": 0.04, "framing_scale": 0.2, "slip": 0.3}
-CHANGES_A_SPACE = {"position_limit", "angle_limit", "bound", "max_spin"}
+USUAL |= {"tree_cover": 0.8}
+CHANGES_A_SPACE = {"position_limit", "angle_limit", "bound", "max_spin", "room_size"}
 KNOWN_TO_THE_CONTROLLER = {"vehicle", "gravity", "motor_lag"}
 # These two have no option that can vary.
 TABLES = {
@@ -39,8 +41,8 @@ def around_the_defaults(holder, form, without=()):
     for name, field in holder.declared().items():
         if name in without or (name in ("radius", "altitude") and "shot" in holder.declared()):
             continue
-        if name == "vehicle":
-            options[name] = around_the_defaults(holder.vehicle, form)
+        if isinstance(field.default, Options):
+            options[name] = around_the_defaults(field.default, form)
         elif name in holder.record_layout().own:
             usual = np.array(USUAL.get(name, field.default or 0.05))
             options[name] = form(lambda factor, usual=usual: (factor * usual).tolist())

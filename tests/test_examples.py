@@ -17,6 +17,8 @@ SCRIPTS = [path for path in SCRIPTS if "import deep" not in path.read_text("utf-
 def test_an_example_saves_its_figure(script, tmp_path):
     assert run(script, "--small", env=NO_DISPLAY, cwd=tmp_path).stdout
     assert imageio.imread(tmp_path / "out" / f"{script.stem}.png").std() > 5
+    if script.stem == "film_a_shot":
+        assert imageio.immeta(tmp_path / "out/film_a_shot.mp4", plugin="FFMPEG")["duration"] == 52
 
 
 def test_bucketed_q_learning_balances_the_pole(tmp_path):

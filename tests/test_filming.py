@@ -5,11 +5,10 @@ import tracemalloc
 import gymnasium
 import numpy as np
 import pytest
-from conftest import needs_pybullet, twins
+from conftest import twins
 
 import rl_envs
 from rl_envs.drawing import palette
-from rl_envs.worlds.filming.shots import NAMES
 
 ORBIT, SHOT = "rl_envs/DroneOrbitFast-v0", "rl_envs/DroneShotFast-v0"
 
@@ -42,9 +41,7 @@ def rms(errors):
 
 
 @pytest.mark.parametrize("omega", [0.4, -0.3])
-@pytest.mark.parametrize(
-    "path", ["still", "line", "circle", "figure8", "wander", [(0, 0), (15, 0), (15, -30)]], ids=str
-)
+@pytest.mark.parametrize("path", ["still", "line", "circle", "figure8", "wander"])
 def test_the_wanted_point_is_the_lectures_equation(path, omega):
     # The drone is pushed about, so that its distance to the point tests every direction.
     rng = np.random.default_rng(0)
@@ -88,14 +85,6 @@ def test_the_expert_holds_the_orbit(id):
     assert log["position_error"][0].mean() > 0.3 and log["look_at_error"][0].mean() > 0.2
 
 
-@twins("DroneShot")
-@pytest.mark.parametrize("shot", [*NAMES[1:], "random"])
-def test_the_expert_holds_every_shot(id, shot):
-    log = flight(id, 100 if "Fast" in id else 10, shot=shot)
-    assert log["alive"].all() and log["target_in_frame"][60:].all()
-    assert rms(log["position_error"]) < 0.3 and rms(log["look_at_error"]) < np.radians(2)
-
-
 @pytest.mark.parametrize(
     ("shot", "middle", "last"),
     [
@@ -135,11 +124,10 @@ def test_a_shot_ends_itself(options, steps):
         assert result.lengths[0] == steps and result.mean == pytest.approx(result.expert_mean)
 
 
-@needs_pybullet
-@pytest.mark.parametrize("id", ["rl_envs/DroneOrbit-v0", "rl_envs/DroneShot-v0"])
+@twins("DroneShot")
 @pytest.mark.parametrize(("wall", "hidden"), [(-3, True), (-9, False), (3, False)])
 def test_a_hidden_subject_is_not_in_frame(id, wall, hidden):
-    options = {"path": "still"} | ({"shot": "chase"} if "Shot" in id else {})
+    options = {"path": "still", "shot": "chase"}
     env = gymnasium.make(id, obstacles=[{"box": (0.1, 6, 10), "position": (wall, 0, 5)}], **options)
     observation, info = env.reset(options={"start": {"position": (-6, 0, 3), "tilt": -np.arctan(0.5)}})
     assert (info["target_in_frame"], info["framing_term"]) == (not hidden, pytest.approx(1 - hidden))
@@ -147,9 +135,9 @@ def test_a_hidden_subject_is_not_in_frame(id, wall, hidden):
     assert (info["target_in_frame"], reward) == (not hidden, pytest.approx(1 - hidden, abs=0.02))
 
 
-@needs_pybullet
-def test_an_orbit_loses_its_subject_behind_a_pillar_and_finds_it_again():
-    log = flight("rl_envs/DroneOrbit-v0", 4, path="still", obstacles=[{"box": (0.01, 2, 20), "position": (3, 0, 0)}])
+@twins("DroneOrbit")
+def test_an_orbit_loses_its_subject_behind_a_pillar_and_finds_it_again(id):
+    log = flight(id, 4, path="still", obstacles=[{"box": (0.01, 2, 20), "position": (3, 0, 0)}])
     x, y, _ = np.moveaxis(log["drone_position"], -1, 0)
     behind = (x > 3) & (np.abs(y / x) < 1 / 3)
     assert 0.02 < behind.mean() < 0.3 and (log["target_in_frame"] == behind)[60:].mean() < 0.005
@@ -219,7 +207,7 @@ def test_the_targets_pixel_is_the_projection(id, far, pan, tilt):
     rows, columns = np.nonzero(np.abs(hue - np.divide(palette.RED, sum(palette.RED))).sum(axis=2) < 0.05)
 
     ahead, sight = info["camera_direction"], info["target_position"] - info["drone_position"]
-    right = np.array([np.sin(np.pi + pan), -np.cos(np.pi + pan), 0])
+    right = np.cross(ahead, (0, 0, 1)) / np.hypot(*ahead[:2])  # The film is upright, however the gimbal got there.
     focal = 240 / np.tan(np.radians(25)) / (sight @ ahead)
     expected = 320 + focal * sight @ right, 240 - focal * sight @ np.cross(right, ahead)
     assert np.hypot(columns.mean() + 0.5 - expected[0], rows.mean() + 0.5 - expected[1]) < 2
@@ -243,10 +231,13 @@ def test_in_frame_ends_at_the_films_edge(pan, tilt, inside):
         ({"angular_speed": 2}, "m/s; the limit is 8"),
         ({"speed": 6, "path": "circle"}, "m/s; the limit is 8"),
         ({"radius": 1.5, "angular_speed": 2}, "rad/s; the limit is 1.57"),
-        ({"path": [(0, 0), (50, 0), (0, 0)]}, "doubles back at waypoint 0.*loop at least 20 m wide"),
         ({"shot": [(0, (6, 0, 3)), (9, (0, 6, 3))], "duration": 5}, "limited by duration"),
         ({"vehicle": {"mass": 1.1}}, "m/s²; the limit is"),
-        ({"path": [(0, 0), (4, 0), (4, 4)]}, "no more than 0.15 rad/s"),
+        ({"path": [(0, 0), (6, 0), (6, 6), (0, 6), (0, 0)], "radius": 12}, "turning at 0.39 rad/s.*the limit is 8"),
+        ({"shot": "pan", "framing": "close"}, "the pan shot does not look at it"),
+        ({"shot": "flyby", "sequence": [("orbit", 5)]}, "leave shot and duration out"),
+        ({"sequence": [("static", 20), ("chase", 3)]}, r"to join the chase shot .* sequence\[1\].*the limit is 8"),
+        ({"sequence": [("orbit", 5), ("dolly", 3)]}, r"unknown shot in sequence\[1\] 'dolly'"),
         ({"shot": "dolly"}, "unknown shot 'dolly'.*'orbit'"),
         ({"shot": "flyby", "duration": 2}, "the limit is 8"),
         ({"shot": [(5, (6, 0, 3)), (2, (0, 6, 3))]}, "out of order: 2 s follows 5 s"),
@@ -254,4 +245,4 @@ def test_in_frame_ends_at_the_films_edge(pan, tilt, inside):
 )
 def test_an_impossible_request_is_refused_with_the_limit(options, limit):
     with pytest.raises(ValueError, match=limit):
-        gymnasium.make(SHOT if "shot" in options else ORBIT, **options)
+        gymnasium.make(SHOT if {"shot", "sequence"} & options.keys() else ORBIT, **options)

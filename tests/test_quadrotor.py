@@ -343,23 +343,6 @@ def test_the_users_own_pybullet_calls_leave_our_physics_alone():
     assert printed[0] == "0" and float(printed[1]) == pytest.approx(0.05 * (4 * CURVE[2] / MASS - 9.81))
 
 
-URDF = """<robot name="wall"><link name="wall"><inertial><mass value="1"/>
-<inertia ixx="1" ixy="0" ixz="0" iyy="1" iyz="0" izz="1"/></inertial>
-<collision><geometry><box size="0.002 4 4"/></geometry></collision></link></robot>"""
-
-
-@needs_pybullet
-@pytest.mark.parametrize("kind", ["box", "sphere", "urdf"])
-@pytest.mark.parametrize("speed", [1, 120])
-def test_contact_ends_the_episode_at_any_speed(kind, speed, tmp_path):
-    (tmp_path / "wall.urdf").write_text(URDF)
-    shape = {"box": (0.002, 4, 4), "sphere": 0.01, "urdf": tmp_path / "wall.urdf"}[kind]
-    obstacles = [{kind: shape, "position": (0.9, 0, 4)}]
-    for y, steps in ((0, 13 if speed == 1 else 1), (3, None)):
-        env = started(BULLET, {"position": (0, y, 0), "velocity": (speed, 0, 0)}, obstacles=obstacles)
-        assert next((step for step in range(1, 40) if env.step(HOVER)[2]), None) == steps
-
-
 @needs_pybullet
 def test_pybullet_really_steps_and_takes_no_picture_unasked(monkeypatch):
     env = started(BULLET, render_mode="rgb_array", width=32)

@@ -24,7 +24,7 @@ def trajectory(id, options):
     env = gymnasium.make(id, max_episode_steps=35, **options, **{"observation": "state"} if "Grasp" in id else {})
     space, rows, total, ends = env.action_space, [numbers_in(env.reset(seed=2027)[0]).tolist()], 0.0, 0
     for step in range(1, 101):
-        waves = np.sin(step * step * np.arange(1, 6))
+        waves = np.sin(step * step * np.arange(1, 7))
         observation, reward, terminated, truncated, _ = env.step(
             0.3 * waves[: space.shape[0]] if space.shape else int(1e4 * waves[0]) % space.n
         )

@@ -10,7 +10,7 @@ from pytest import approx
 
 NAMES = {entry.name.removesuffix("-v0") for entry in AVAILABLE}
 TRACKERS, ORBITS, SHOTS = ([name, f"{name}Fast"] for name in ("Quadrotor", "DroneOrbit", "DroneShot"))
-FILMING = ORBITS + SHOTS
+FILMING, CINEMAS = ORBITS + SHOTS, ["DroneCinema", "DroneCinemaFast"]
 SHOWN = set()
 
 
@@ -207,14 +207,14 @@ def resting(env):
 
 
 def level(make, **options):
-    """Level and at rest, 3 m above the target."""
-    return make({"position": (0, 0, 3)}, **options)
+    """Level and at rest, 2 m above the target, in still air unless the options say otherwise."""
+    return make({"position": (0, 0, 2)}, **{"gusts": 0} | options)
 
 
 drones = TRACKERS + FILMING
 
 
-@shows(drones, "vehicle gravity dt substeps max_spin")
+@shows(drones + CINEMAS, "vehicle gravity dt substeps max_spin")
 def test_the_rigid_body(make):
     vehicle = {"mass": 0.6, "inertia": (0.01, 0.02, 0.025), "arm": 0.2, "thrust": (3e-4, 0.02, 0.1), "yaw_torque": 2e-3}
     env = level(make, vehicle=vehicle, gravity=7, dt=0.04, substeps=16)
@@ -225,19 +225,19 @@ def test_the_rigid_body(make):
     assert s.velocity.z == approx(0.04 * (s.thrust / 0.6 - 7)) != 0
     assert s.position.z - start == approx(0.04 * s.velocity.z * 17 / 32, rel=1e-4)  # The mean of 1/16, 2/16, ... 1.
 
-    env = make({"position": (0, 0, 3), "angular_velocity": (0, 0, 0.01)}, vehicle=vehicle, dt=0.01)
+    env = make({"position": (0, 0, 2), "angular_velocity": (0, 0, 0.01)}, vehicle=vehicle, dt=0.01, gusts=0)
     env.step(resting(env) + np.array([0.02, 0.05, -0.01, 0.03, 0])[: len(env.action_names)])
     s = env.state
     forces = np.polyval(vehicle["thrust"], s.command)
     torque = [0.2 * forces @ [1, 1, -1, -1], 0.2 * forces @ [-1, 1, 1, -1], 2e-3 * np.dot(s.command, [-1, 1, -1, 1])]
     assert np.subtract(s.spin, (0, 0, 0.01)) == approx(0.01 * np.divide(torque, vehicle["inertia"]), 0.01, 1e-4)
 
-    env = make({"position": (0, 0, 3), "angular_velocity": (0, 0, 1.99)}, max_spin=2)
+    env = make({"position": (0, 0, 2), "angular_velocity": (0, 0, 1.99)}, max_spin=2)
     env.step(np.array([-1, 1, -1, 1, 0])[: len(env.action_names)])
     assert np.linalg.norm(env.state.spin) == approx(2)
 
 
-@shows(drones, "drag wind gusts gust_time motor_lag sensor_noise randomize")
+@shows(drones + CINEMAS, "drag wind gusts gust_time motor_lag sensor_noise randomize")
 def test_disturbances(make):
     env = level(make, wind=(3, 0, 0), drag=0.2)
     env.step(resting(env))
@@ -260,17 +260,31 @@ def test_disturbances(make):
     assert (masses.min(), masses.max()) == approx((0.9 * 0.43, 1.1 * 0.43), rel=1e-3)
 
 
-@shows([name for name in drones if "Fast" not in name], "obstacles")
+@shows(drones + CINEMAS, "action_delay smoothness_weight")
+def test_the_link(make):
+    def fly(actions, **options):
+        env = level(make, bound=30, **options)
+        rewards = [env.step(resting(env) + action)[1] for action in actions]
+        return np.array(rewards), env.state.order[:4]
+
+    actions = [0.1, -0.2, 0.3, 0.05]
+    assert fly(actions, action_delay=0.1)[1] == approx([-0.2] * 4)
+    assert fly(actions, action_delay=0.06)[1] == approx([0.8 * 0.3 + 0.2 * -0.2] * 4)
+    changes = len(make().action_names) * np.diff(actions, prepend=actions[0]) ** 2
+    assert fly(actions)[0] - fly(actions, smoothness_weight=3)[0] == approx(3 * changes)
+
+
+@shows(drones, "obstacles")
 def test_obstacles(make):
     env = level(make)
     obstacles = [{"sphere": 0.3, "position": np.add(env.state.position, (0.9, 0, 0))}]
     for given in (obstacles, ()):
-        env = make({"position": (0, 0, 3), "velocity": (6, 0, 0)}, obstacles=given, bound=20)
+        env = make({"position": (0, 0, 2), "velocity": (6, 0, 0)}, obstacles=given, bound=20)
         walk(env, *[resting(env)] * 4)
         assert env.state.crashed == bool(given)
 
 
-@shows(drones, "path speed bound camera")
+@shows(drones, "path speed bound")
 def test_the_target(make):
     rising = {"position": (0, 0, 3), "velocity": (0, 0, 2)}
     env = make(rising, path="line", speed=1.2)
@@ -282,8 +296,11 @@ def test_the_target(make):
         env = make(rising, path="line", speed=1.2, bound=distance + margin)
         assert env.step(resting(env))[2] == (margin < 0)
 
+
+@shows(drones + CINEMAS, "camera")
+def test_the_camera(make):
     def picture(camera, rpy):
-        start = {"position": (-2, 0, 2), "rpy": rpy} | ({"pan": rpy[2]} if len(env.action_names) == 5 else {})
+        start = {"position": (-2, 0, 2), "rpy": rpy} | ({"pan": rpy[2]} if len(make().action_names) == 5 else {})
         return make(start, camera=camera, render_mode="rgb_array", width=96).render()
 
     def share_changed(camera):
@@ -346,19 +363,83 @@ def test_the_shots_score(make):
     assert seen == [True, False]
 
 
-@shows(FILMING, "max_speed max_gimbal_rate")
+@shows(FILMING + CINEMAS, "max_speed max_gimbal_rate")
 def test_the_camera_drones_actions(make):
-    env = an_orbit(make)({"position": (-6, 0, 3)}, max_speed=6, max_gimbal_rate=0.5, bound=100)
-    walk(env, *[[0, 0, 0.5, 0.4, -0.2]] * 40)
-    assert (env.state.velocity.z, env.state.pan, env.state.tilt) == approx((3, 0.4, -0.2), rel=0.01)
+    env = make({"position": (-6, 0, 0)}, max_speed=6, max_gimbal_rate=0.8, bound=100, gusts=0)
+    walk(env, *[[0, 0, 0.15, 0.25, -0.125]] * 40)
+    assert (env.state.velocity.z, env.state.pan, env.state.tilt) == approx((0.9, 0.4, -0.2), rel=0.01)
 
 
-@shows(SHOTS, "shot duration")
+@shows(FILMING, "zoom framing")
+def test_the_lens(make):
+    env = an_orbit(make)({"position": (-6, 0, 3)}, zoom=True, framing=0.6, angular_speed=0)
+    before, info = env.state.subject_size, env.step([0, 0, 0, 0, 0, 1])[4]
+    assert info["subject_size"] / before == approx(info["zoom"]) == math.exp(1.5 * 0.05)
+    assert info["size_term"] == approx(1 / (1 + (math.log(0.6 / info["subject_size"]) / 0.1) ** 2))
+    assert env.state.reward == approx(info["size_term"] * info["framing_term"] * info["position_term"])
+
+
+@shows(SHOTS, "shot duration sequence")
 def test_shots(make):
     for shot, place in (("chase", (-6, 0, 4)), ("lead", (6, 0, 4)), ([(0, (2, 3, 4))], (2, 3, 5))):
         env = make(shot=shot, path="still", duration=1)
         assert env.state.wanted == approx(place)
         assert walk(env, *[resting(env)] * 30)[20:] == ["truncated"]
+    env = make(sequence=[("chase", 1), ("lateral", 3)], path="still", bound=20)
+    assert walk(env, *[resting(env)] * 90)[80:] == ["truncated"] and env.state.wanted == approx((0, 6, 4))
+
+
+@shows(CINEMAS, "framing framing_scale field_of_view aspect_ratio start_aim circling_speed")
+def test_the_cinemas_score(make):
+    def info(pan=0, **options):
+        start = {"position": (-7, 0, 0), "pan": pan, "velocity": (0, -1, 0)}
+        return vars(make(start, tree_cover=0, **options).state)
+
+    assert info(circling_speed=2)["circling_term"] == approx(0.5)
+    assert info(pan=0.3, framing_scale=0.1)["framing_term"] == approx(1 / (1 + 9))
+    assert [info(pan=0.3, aspect_ratio=ratio)["target_in_frame"] for ratio in (0.6, 0.7)] == [False, True]
+    sizes = [info(field_of_view=2 * math.atan(slope))["subject_size"] for slope in (0.25, 0.5)]
+    assert (
+        sizes[0] == approx(2 * sizes[1]) and info(field_of_view=2 * math.atan(0.25), framing=sizes[0])["size_term"] == 1
+    )
+    assert make(count=500, start_aim=0).state.look_at_error.max() < 1e-6 < make(start_aim=0.1).state.look_at_error
+
+
+@shows(CINEMAS, "speed bound tree_spacing tree_radius tree_cover")
+def test_the_forest(make):
+    env = make({"position": (-11.9, 0, 0), "velocity": (-3, 0, 0)}, bound=12, speed=0.4, tree_cover=0)
+    assert walk(env, resting(env)) == [0, "terminated"] and math.hypot(*env.state.target_velocity) == approx(0.4)
+    # The smallest plots leave a tree no room to stray from their middle.
+    env = make({"position": (3, 0, 1)}, tree_spacing=2, tree_radius=0.5, tree_cover=1)
+    assert env.first[11 + 4] == approx(0.5) and (make(tree_cover=0).first[11:27] == 5).all()
+
+
+@shows("SonarGoal", "rooms room_size door_width radius beams reach sensor_noise")
+def test_the_floor_plan_and_the_lidar(make):
+    env = make(rooms=(1, 1), room_size=5, beams=4, reach=9, radius=0.3)
+    assert math.isclose((env.first[5] + env.first[7]) * 2, 10, rel_tol=0.42) and env.first.shape == (9,)
+    assert make(count=300, rooms=(1, 1), room_size=5, radius=0.3).state.position.min() == approx(0.54, abs=0.03)
+    x0, y0, _, y1, _ = make(rooms=(1, 2), door_width=1.2).state.walls.reshape(5, -1)
+    assert abs(y1 - y0)[(x0 > 0) & (x0 < 6)].sum() == approx(3 - 1.2)
+    exact, noisy = (make(count=500, reach=20, sensor_noise=noise).first[:, 5:] for noise in (0, 0.05))
+    assert (noisy - exact).std() == approx(0.05, rel=0.05) and make(count=9, reach=1).first[:, 5:].max() == 1
+
+
+@shows("SonarGoal", "max_speed dt goal_radius goal_reward collision_reward progress_reward step_reward")
+def test_the_way_to_the_goal(make):
+    rewards = {"goal_reward": 2, "collision_reward": 3, "progress_reward": 5, "step_reward": 7}
+    envs = make(count=300, rooms=(1, 1), max_speed=0.5, dt=0.4, goal_radius=0.6, **rewards)
+    before, playing, ends = envs.state, np.ones(300, bool), set()
+    while playing.any():
+        _, paid, ended, _, info = envs.step(np.ones((300, 2)))
+        after, playing = envs.state, playing & ~before.ended
+        was, now = (np.linalg.norm(s.position - s.goal, axis=1) for s in (before, after))
+        assert paid[playing] == approx(
+            (7 + 5 * (was - now) + 2 * (now <= 0.6) * ~after.crashed + 3 * after.crashed)[playing]
+        )
+        assert np.linalg.norm(after.position - before.position, axis=1)[playing & ~after.crashed] == approx(0.2)
+        before, ends = after, ends | set(info["is_success"][playing & ended])
+    assert ends == {False, True}
 
 
 ROADS = ["Highway", "Overtake", "Merge", "Intersection"]

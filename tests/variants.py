@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from rl_envs.spec.checks import Number, OneOf, flag
 
 ROUGH = {"wind": (2, 1, 0), "gusts": 0.7, "motor_lag": 0.03, "sensor_noise": 0.02, "randomize": True}
+LATE = {"action_delay": {"uniform": (0, 0.06)}, "smoothness_weight": 0.01}
 BOX = [{"box": (1, 1, 0.2), "position": (0, 0, 3.2)}, {"sphere": 0.5, "position": (5, 0, 4)}]
 TABLE = [[[(0.5, 0, 1, False), (0.25, 1, 2, False), (0.25, 1, 3, True)]], [[(1.0, 0, 0, False)]]]
 
@@ -20,7 +21,11 @@ VARIANTS = {
     "Quadrotor-v0": [ROUGH | {"control": "rates", "obstacles": BOX}],
     "QuadrotorFast-v0": [ROUGH | {"control": "velocity", "path": "square", "camera": "onboard"}],
     "DroneOrbitFast-v0": [ROUGH | {"path": [(0, 0), (30, 0), (30, 30)]}],
-    "DroneShotFast-v0": [{"shot": "random", "camera": "onboard"}],
+    "DroneShotFast-v0": [
+        {"shot": "random", "camera": "onboard"},
+        LATE | {"shot": "any", "zoom": True, "framing": "medium"},
+    ],
+    "SonarGoal-v0": [{"rooms": (1, 2), "beams": 7, "sensor_noise": 0.05}],
     "Highway-v0": [{"control": "continuous", "lanes": 3, "cars": 9, "politeness": 0.5, "dt": 0.4, "substeps": 2}],
     "LaneKeep-v0": [{"track": "generated", "grip": 0.6}],
     "GridWorld-v0": [{"layout": "S.H\n...\nC#G", "slip": 2 / 3, "cell_rewards": {(0, 1): 4}}],

@@ -41,6 +41,7 @@ from rl_envs.spec.checks import (
 from rl_envs.spec.model import Model, Outcome, sampler, tabulator
 from rl_envs.spec.observations import Column, Described
 from rl_envs.spec.options import Options, derived, option
+from rl_envs.spec.rays import crossing
 from rl_envs.spec.scene import (
     BALL,
     BOX,
@@ -83,9 +84,9 @@ __all__ = [
     "Ground", "IntRows", "Ints", "Look", "Many", "Model", "Number", "OneOf", "Options", "Outcome", "Physics", "Policy",
     "Quaternion", "Rule", "Rules", "Scene", "Several", "Singles", "Stage", "StatePolicy", "Vec2", "Vec3", "View",
     "When", "World", "across", "add_ball", "add_box", "add_cone", "add_cylinder", "add_exactly", "add_shape",
-    "add_triangle", "along", "as_given", "atan2", "axes_of", "choice", "clip", "compiled", "cross", "derived",
-    "direction", "distance", "dot", "draw_stream", "exp", "flag", "from_rpy", "gimbal_axes", "given_or", "in_sight",
-    "indices", "item_reader", "keys_for", "larger", "left_of", "length", "log", "nearest", "next_fraction",
+    "add_triangle", "along", "as_given", "atan2", "axes_of", "choice", "clip", "compiled", "cross", "crossing",
+    "derived", "direction", "distance", "dot", "draw_stream", "exp", "flag", "from_rpy", "gimbal_axes", "given_or",
+    "in_sight", "indices", "item_reader", "keys_for", "larger", "left_of", "length", "log", "nearest", "next_fraction",
     "normalised", "normals", "observation_option", "on_film", "option", "read_table", "refuse_unknown_keys", "rotated",
     "row_reader", "rows_of", "rule", "sampler", "scramble", "shortened", "sin_cos", "smaller", "solids_from", "spun",
     "stretched", "tabulator", "times", "to_local", "to_world", "transposed", "tried", "turned", "uniform", "unsigned",

@@ -185,6 +185,18 @@ _each(rounded, 1, _llvm("rint"))
 _each(whole, 1, lambda builder, a: builder.fptosi(a, ir.VectorType(_INT, WIDTH)), result=_INTS)
 _each(anywhere, 1, None, _any_set, types.boolean)
 _declare(where, lambda _, a, b: _common(a, b), _build_where, (_PackType, types.Type, types.Type))
+# The same functions of plain numbers, so that one piece of geometry serves a single ray too.
+for _function, _build, _pattern in (
+    (least, _choice("<"), (types.Float, types.Float)),
+    (most, _choice(">"), (types.Float, types.Float)),
+    (where, _B.select, (types.Boolean, types.Float, types.Float)),
+    (
+        root,
+        lambda builder, a: builder.call(builder.module.declare_intrinsic("llvm.sqrt", [a.type]), [a]),
+        (types.Float,),
+    ),
+):
+    _declare(_function, lambda *kinds: kinds[-1], lambda _, builder, __, args, f=_build: f(builder, *args), _pattern)
 _declare(ramp, lambda: _FLOATS, lambda *_: ir.VectorType(ir.FloatType(), WIDTH)(list(range(WIDTH))), ())
 _declare(
     load,

@@ -9,6 +9,7 @@ import gymnasium
 
 from rl_envs.catalog import CATALOG, world_class
 from rl_envs.spec.observations import PICTURES
+from rl_envs.worlds.drone.obstacles import read_obstacles
 
 
 class Recipe(NamedTuple):
@@ -26,6 +27,7 @@ _PPO = dict(envs=256, rollout=4096, minibatch=1024, epochs=2, learning_rate=5e-3
 _BALANCING = dict(envs=64, gae_lambda=0.97, width=32, critic_width=32)
 _FLYING = dict(gae_lambda=0.95, sigma=0.55, last_sigma=0.1, critic_width=32)
 _DRIVING = _PPO | dict(envs=512, rollout=8192, epochs=3, entropy_bonus=0.03)
+_HARD = dict(rollout=16384, width=128, critic_width=128, sigma=0.5, last_sigma=0.12)
 _CAREFUL = dict(minibatch=1024, epochs=3, clip=0.15)
 
 # In any world, convolutions need smaller steps, and pictures fill the memory.
@@ -53,6 +55,7 @@ RECIPES = {
         },
     ),
     "SonarRobot": Recipe(0.98, {"ppo": _PPO | dict(steps=250_000, entropy_bonus=0.005), "dqn": _DQN}),
+    "SonarGoal": Recipe(0.97, {"ppo": _HARD | dict(steps=8_000_000, envs=512, minibatch=2048, epochs=3)}),
     # Some episodes start far off or upside down, and all are short, because recovering is the hard part.
     "QuadrotorFast": Recipe(
         0.935,
@@ -64,6 +67,9 @@ RECIPES = {
     ),
     "DroneOrbitFast": Recipe(0.95, {"ppo": _PPO | dict(steps=400_000, sigma=0.3), "a2c": dict(steps=500_000)}),
     "DroneShotFast": Recipe(0.95, {"ppo": _PPO | dict(steps=1_500_000, sigma=0.5)}),
+    "DroneCinemaFast": Recipe(
+        0.99, {"ppo": _HARD | dict(steps=12_000_000, envs=256, minibatch=512, epochs=2, learning_rate=1e-3)}
+    ),
     # Braking is safe and pays 0.7 a step. Without a large bonus for exploring, PPO settles for little more.
     "Highway": Recipe(
         0.9,
@@ -101,9 +107,13 @@ _IDS = {entry.id for entry in CATALOG}
 
 
 def twin_for(id: str, options: Mapping[str, Any] = {}) -> str:
-    """A drone's Fast twin, unless it has obstacles, which that lacks. Any other id is its own twin."""
+    """A drone's Fast twin, unless it has URDF obstacles, which that cannot read. Any other id is its own twin."""
     twin = id.replace("-v", "Fast-v")
-    return twin if twin in _IDS and not options.get("obstacles") else id
+    if twin not in _IDS:
+        return id
+    return (
+        id if any(each.kind == "urdf" for each in read_obstacles("obstacles", options.get("obstacles", ()))) else twin
+    )
 
 
 def _recipe_for(id: str | None) -> Recipe | None:

@@ -124,8 +124,9 @@ class Adjustable:
             self._simulation.require_start("reading drawn_options")
             tables, settings = self._simulation.tables, self.settings
             drawn = DrawnOptions(lambda name: self._for_every_env(settings.value(name)))
+            given = settings.world.spelled_out(settings.given)
             for path in settings.all_spreads:
-                holder = drawn if len(path) == 1 else drawn.setdefault(path[0], dict(settings.given.get(path[0], {})))
+                holder = drawn if len(path) == 1 else drawn.setdefault(path[0], dict(given.get(path[0], {})))
                 holder[path[-1]] = one(tables.column(path))
             return drawn
 

@@ -79,6 +79,10 @@ class Env(Shell, gymnasium.Env[Any, Any]):
         self._simulation = Simulation(self.settings, drawn=self.render_mode is not None)
         self._ports = _Ports(self._simulation, self.render_mode == "human")
 
+    def _forget_old_options(self) -> None:
+        super()._forget_old_options()
+        self._ports.step = self._simulation.stepper()  # The new options may have other machine code.
+
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Any]:
         turn = self._turn
         try:

@@ -44,18 +44,12 @@ class InfoPlan:
 
 def limits_of(part: Part, settings: Settings, tables: Tables) -> SimpleNamespace:
     """A part's bounds and noise, as the record holds them."""
-    levels, rows, is_noisy = [], [], False
-    for column in part.columns:
-        is_named = isinstance(column.noise, str)
-        if is_named and column.noise not in settings.world.record_layout().own:
-            raise RuleError(
-                place_of(settings.world.columns), f"the noise {column.noise!r} is not one of the float options"
-            )
-        levels.append(0.0 if is_named else column.noise)
-        rows.append(tables.row_of(column.noise) if isinstance(column.noise, str) else -1)
-        is_noisy |= bool(
-            levels[-1] or (is_named and (tables.actual[:, rows[-1]].any() or rows[-1] in tables.drawn_rows))
-        )
+    levels = [0.0 if isinstance(column.noise, str) else column.noise for column in part.columns]
+    named = {column.noise: tables.row_of(column.noise) for column in part.columns if isinstance(column.noise, str)}
+    if unknown := [name for name, row in named.items() if row is None]:
+        raise RuleError(place_of(settings.world.columns), f"the noise {unknown[0]!r} is not one of the float options")
+    is_noisy = any(levels) or tables.may_be_set(list(named.values()))
+    rows: list[Any] = [named.get(str(column.noise), -1) for column in part.columns]
     sizes = [column.size * is_noisy for column in part.columns]
     low, high = (b if part.is_filled else np.resize(b, math.prod(part.shape)).tolist() for b in (part.low, part.high))
     return SimpleNamespace(low=low, high=high, noise=np.repeat(levels, sizes), noise_rows=np.repeat(rows, sizes))

@@ -7,6 +7,7 @@ serves all. There are two such tables: the actual values, and the nominal ones, 
 from __future__ import annotations
 
 import functools
+import zlib
 from collections.abc import Iterator
 from types import FunctionType
 from typing import Any, NamedTuple
@@ -36,6 +37,11 @@ def own_fields(layout: Layout) -> dict[Path, Own]:
     return fields
 
 
+def _first_draw(path: Path) -> int:
+    """It follows from the option's name alone, so that a world can gain options and still draw the same values."""
+    return zlib.crc32(".".join(path).encode()) << 16
+
+
 class Tables:
     """Rows for `derived` rules are left for compiled code to fill."""
 
@@ -57,7 +63,7 @@ class Tables:
 
         # For each number that is drawn: its row in the table, which of an episode's draws it takes, and its range.
         draws = [
-            (row + k, row + k * (not spread.scales), *spread.rows[:, k])
+            (row + k, _first_draw(path) + k * (not spread.scales), *spread.rows[:, k])
             for path, spread in spreads.items()
             for row in [self._fields[path].row] * spread.is_drawn
             for k in range(width(spread.kind))
@@ -68,8 +74,14 @@ class Tables:
         self.actual = block_table(count, len(middle)) if draws else self.nominal
         self.actual[...] = self.nominal
 
-    def row_of(self, name: str) -> int:
-        return self._fields[name,].row
+    def row_of(self, name: str) -> int | None:
+        """Of an option that can vary. One inside another is named as in "vehicle.mass"."""
+        own = self._fields.get(tuple(name.split(".")))
+        return own.row if own else None
+
+    def may_be_set(self, rows: list[Any]) -> bool:
+        """Whether any env can have something other than 0 in any of these rows."""
+        return bool(self.actual[:, rows].any() or set(rows).intersection(self.drawn_rows[:, 0].tolist()))
 
     def __getitem__(self, index: int) -> Any:
         """Env `index`'s `w`, for Python."""

@@ -158,6 +158,8 @@ class Simulation:
         self.settle()
         stale = self.physics if self.physics and not self.physics.suits(settings.world) else None
         physics = settings.world.physics() if stale else self.physics
+        if settings.world.rules().extends is not self.settings.world.rules().extends:
+            _, self.run, self._choose = processor.build_kernel(settings.world, observation.written)
         self._use(settings, self.tables.lots)
         if stale and physics:
             physics.restore(stale.save())

@@ -45,17 +45,21 @@ class Settings:
 
     @classmethod
     def of(cls, world: type[World], options: Mapping[str, Any], count: int) -> Settings:
-        middles, spreads = _split(world, options, count, ())
+        middles, spreads = _split(world, world.spelled_out(options), count, ())
         return cls(world(**middles), as_plain_data(options), spreads, count).checked()
 
     def changed(self, options: Mapping[str, Any], to_default: tuple[str, ...] = ()) -> Settings:
         declared = self.world.declared()
         refuse_unknown(options, declared)
-        middles, spreads = _split(type(self.world), options, self.count, ())
-        middles |= {name: declared[name].default for name in to_default}
+        cls, given = type(self.world), {n: v for n, v in self.given.items() if n not in (*options, *to_default)}
+        in_full = cls.spelled_out({**given, **options})
+        middles, spreads = _split(cls, {n: v for n, v in in_full.items() if n not in given}, self.count, ())
+        dropped = (*to_default, *cls.spelled_out(self.given))
+        middles |= {name: declared[name].default for name in dropped if name not in in_full}
         kept = {path: spread for path, spread in self.spreads.items() if path[0] not in middles}
-        given = {name: value for name, value in self.given.items() if name not in middles} | as_plain_data(options)
-        return Settings(self.world.changed(middles), given, kept | spreads, self.count).checked()
+        return Settings(
+            self.world.changed(middles), given | as_plain_data(options), kept | spreads, self.count
+        ).checked()
 
     def as_usually_observed(self) -> Settings:
         observation = self.structure[1]

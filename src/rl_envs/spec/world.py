@@ -59,6 +59,9 @@ class Rules:
     advance: Phases = ()
     judge: Phases = ()
     scene: Scene | None = None  # What a camera in the world sees.
+    # Plainer rules, with the same state and observations. An option may switch between the two, so that what is
+    # seldom used is compiled only for those who use it.
+    extends: Rules | None = None
 
 
 class Physics:
@@ -196,12 +199,17 @@ class World(Options):
         rules = self.rules()
         _check_declarations(self, rules)
         return (
-            _SameCode(rules),
+            _SameCode(rules.extends or rules),
             len(self.actions()),
             self.continuous_actions(),
             tuple(self.info()),
             dict(self.array_sizes()),
         )
+
+    @classmethod
+    def spelled_out(cls, given: Mapping[str, Any]) -> Mapping[str, Any]:
+        """A user's options in full, where one is short for several or sets another's default."""
+        return given
 
     def implied_ranges(self) -> Mapping[str, Any]:
         """Options of the form `{"uniform": ...}` that another option is short for."""

@@ -26,9 +26,9 @@ from rl_envs.drawing.solid.light import (
     paint_of,
 )
 from rl_envs.drawing.solid.outlines import Lens, Outline, outline_of, reach
-from rl_envs.drawing.solid.rays import along, crossing
 from rl_envs.maths.rotations import UPRIGHT, Axes, inverse_rows, to_local
 from rl_envs.maths.vec3 import ZERO, Vec3, dot
+from rl_envs.spec.rays import along, crossing
 from rl_envs.spec.scene import GHOST, MARK, Ground, Solid, solid_at
 
 SMOOTH = 4  # Samples a pixel.

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import os
 import re
 from pathlib import Path
@@ -12,10 +11,9 @@ import numpy as np
 
 from rl_envs.authoring import OneOf
 from rl_envs.worlds.driving.tracks import NAMES, Outline
+from rl_envs.worlds.sheets import MOST_ROWS, read_sheet, refuse_large_file
 
-MOST_ROWS, _MOST_BYTES = 100_000, 20_000_000
 _COLUMNS = r"^x(?![a-z])", r"^y(?![a-z])", "right", "left"
-_COMMENT = re.compile(r"```|#(?!N/A|[A-Z/0]+[!?])")  # But a spreadsheet's error, such as #REF!, is a bad cell.
 _FORMS = "x, y, the width to the right and that to the left; or x and y of the middle and of each border"
 
 
@@ -29,53 +27,22 @@ def read_track(name: str, value: Any) -> str | Outline:
             raise ValueError(f"there is no {name} file {str(path)!r}")
         return OneOf(NAMES)(name, value)
     where = f"the {name} {str(path)!r}"
-    if path.stat().st_size > _MOST_BYTES:
-        raise ValueError(f"{where} is over {_MOST_BYTES:,} bytes, which is the limit")
     if path.suffix.lower() == ".npy":
+        refuse_large_file(where, path)
         try:
             table = np.lib.format.open_memmap(path, mode="r")
         except ValueError as error:
             raise ValueError(f"{where} is not an array of numbers ({error})") from None
         return _outline(where, table)
-    return _outline(where, *_rows_of_text(where, path.read_text("utf-8-sig", errors="replace")))
+    sheet = read_sheet(where, path)
+    heading = next((names for names in reversed(sheet.headings) if _named_columns(names)), [])
+    return _outline(where, sheet.picked(heading, _named_columns(heading)), sheet.lines)
 
 
-def _rows_of_text(where: str, text: str) -> tuple[list[list[str]], list[int]]:
-    """The cells of each row of numbers, and its line's number."""
-    if "\0" in text:
-        raise ValueError(f"{where} is not UTF-8 text; save it as that, or as a .npy file")
-    rows: list[list[str]] = []
-    numbers, columns, most = [], None, 0
-    for number, line in enumerate(text.replace('"', "").replace("−", "-").splitlines(), 1):
-        data = _COMMENT.split(line)[0].rstrip(" \t,;").lstrip(" ")
-        if not rows and not re.search(r"(?<![\w.])\d|\.\d", data):
-            names = _cells(line.lstrip("# ").lower())
-            if named := _named_columns(names):
-                columns, most = named, len(names)
-        elif data:
-            cells = _cells(data)
-            rows.append(
-                [cells[k] for k in columns] if columns and max(columns) < len(cells) <= most else _trimmed(cells)
-            )
-            numbers.append(number)
-    return rows, numbers
-
-
-def _cells(line: str) -> list[str]:
-    if ";" in line or ("\t" in line and not re.search(r",\s", line)):  # Then a comma is a decimal point.
-        return [cell.strip() for cell in re.split(r"[;\t]", line.replace(",", "."))]
-    return [cell.strip() for cell in line.split(",")] if "," in line else line.split()
-
-
-def _trimmed(cells: list[str]) -> list[str]:
-    """Without a spreadsheet's empty first columns."""
-    return list(itertools.dropwhile(lambda cell: not cell, cells))
-
-
-def _named_columns(names: list[str]) -> list[int] | None:
+def _named_columns(names: list[str]) -> list[int]:
     """Where x, y and the two widths are, if a heading says so."""
     found = [[k for k, name in enumerate(names) if re.search(word, name)] for word in _COLUMNS]
-    return [places[0] for places in found] if all(len(places) == 1 for places in found) else None
+    return [places[0] for places in found] if all(len(places) == 1 for places in found) else []
 
 
 def _outline(where: str, table: Any, numbers: Any = None) -> Outline:

@@ -20,9 +20,9 @@ class BulletPhysics(Physics):
     """
 
     def __init__(self, pybullet: Any, obstacles: Sequence[Obstacle], when_hidden: Rule | None = None) -> None:
-        """`when_hidden(s)` is called if an obstacle stands between the drone and its target."""
+        """`when_hidden(s, w)` is called if a URDF stands between the drone and its target. Rules see the rest."""
         self._pybullet, self._obstacles = pybullet, obstacles
-        self._when_hidden = when_hidden if obstacles else None
+        self._when_hidden = when_hidden if any(each.kind == "urdf" for each in obstacles) else None
         self.acts_on_reset = self._when_hidden is not None
         self._open()
 
@@ -36,7 +36,7 @@ class BulletPhysics(Physics):
         self._constants: Any = None
 
     def suits(self, world: Any) -> bool:
-        return bool(world.obstacles == self._obstacles)
+        return bool(world.fixed_obstacles() == self._obstacles)
 
     def _take_constants(self, w: Flying) -> None:
         client, vehicle, self._w = self.client, w.vehicle, w
@@ -77,16 +77,16 @@ class BulletPhysics(Physics):
         s.position, attitude = bullet.getBasePositionAndOrientation(body, client)
         s.velocity, spin = bullet.getBaseVelocity(body, client)
         s.attitude, s.spin = attitude, to_local(axes_of(Quaternion(*attitude)), Vec3(*spin))
-        self._look(s)
+        self._look(s, w)
 
     def reset(self, s: Any, w: Any, index: int) -> None:
         if not self.client.close.alive:
             self._open()
-        self._look(s)
+        self._look(s, w)
 
-    def _look(self, s: Any) -> None:
+    def _look(self, s: Any, w: Any) -> None:
         if self._when_hidden and self._contacts and self._contacts.blocks(s.position, s.target_position):
-            self._when_hidden(s)
+            self._when_hidden(s, w)
 
     def close(self) -> None:
         self.client.close()
@@ -106,6 +106,8 @@ class Contacts:
                 continue
             if kind == "box":
                 solid = client.createCollisionShape(client.GEOM_BOX, halfExtents=[side / 2 for side in shape])
+            elif kind == "cylinder":
+                solid = client.createCollisionShape(client.GEOM_CYLINDER, radius=shape[0], height=shape[1])
             else:
                 solid = client.createCollisionShape(client.GEOM_SPHERE, radius=shape)
             client.createMultiBody(0, solid, basePosition=position, baseOrientation=attitude)

@@ -40,6 +40,14 @@ class Flight(Episode):
     command: Four  # PWM
     pwm: Four  # What the motors have reached, if they lag.
     gust: Vec3  # m/s
+    sent: Floats  # The latest actions, if they are delayed or their change is charged for.
+    sent_count: int  # How many have been put there in this episode.
+    clearance: float  # m that it can still fly in this step before it may touch an obstacle.
+
+
+class Pursuit(Flight):
+    target_position: Vec3
+    target_velocity: Vec3
 
 
 @rule

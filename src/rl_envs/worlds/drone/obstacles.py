@@ -1,4 +1,4 @@
-"""The obstacles that a PyBullet twin can have."""
+"""Reads the `obstacles` option, and prepares URDF files for PyBullet."""
 
 from __future__ import annotations
 
@@ -8,10 +8,14 @@ import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from rl_envs.authoring import POSITIVE, Quaternion, Several, Vec3, from_rpy, refuse_unknown_keys, vector
+from rl_envs.authoring import POSITIVE, Check, Quaternion, Several, Vec3, from_rpy, refuse_unknown_keys, vector
 
-KINDS = ("box", "sphere", "urdf")
-DOC = 'dicts such as `{"box": (x, y, z), "position": ..., "rpy": ...}`, or `"sphere": radius`, or `"urdf": path`'
+KINDS = ("box", "sphere", "cylinder", "urdf")
+_SIZES: dict[str, Check] = {"box": Several(3, POSITIVE), "sphere": POSITIVE, "cylinder": Several(2, POSITIVE)}
+DOC = (
+    'dicts such as `{"box": (x, y, z), "position": ..., "rpy": ...}`, or with `"sphere": radius`, '
+    '`"cylinder": (radius, height)` or `"urdf": path`'
+)
 
 # These are patterns and not an XML parser, because PyBullet reads files that a strict parser refuses.
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
@@ -21,7 +25,7 @@ _FILE_NAME = re.compile(r"""\bfilename\s*=\s*(["'])(?:\w+://)?(.*?)\1""")
 
 class Obstacle(NamedTuple):
     kind: str
-    shape: Any  # A box's three side lengths, a sphere's radius or a URDF file's path.
+    shape: Any  # A box's three side lengths, a sphere's radius, a cylinder's radius and height, or a URDF's path.
     position: Vec3
     attitude: Quaternion
 
@@ -64,7 +68,7 @@ def _read(name: str, given: Any) -> Obstacle:
         raise ValueError(f"{name} needs a position and exactly one of {', '.join(KINDS)}, got {given!r}")
     kind, shape = kinds[0], given[kinds[0]]
     if kind != "urdf":
-        shape = (POSITIVE if kind == "sphere" else Several(3, POSITIVE))(f"{name}'s {kind}", shape)
+        shape = _SIZES[kind](f"{name}'s {kind}", shape)
     elif isinstance(shape, str | os.PathLike) and os.path.isfile(shape):
         shape = str(Path(shape).resolve())
         if not _COLLISION.search(_urdf_text(shape)):

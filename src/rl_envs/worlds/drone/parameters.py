@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -18,12 +19,14 @@ from rl_envs.authoring import (
     given_or,
     length,
     option,
+    refuse_unknown_keys,
     rule,
     vector,
 )
 from rl_envs.worlds.drone.vehicle import FULL_PWM, Vehicle, pwm_for, read_vehicle, rotor_thrust
 
 USUAL_DRAG, USUAL_SPREAD = 0.1, 0.2
+LONGEST_DELAY = 0.25  # s
 _USUAL_MASS = Vehicle().mass
 _HARMLESS_LAG = 0.1  # s. The controller hurries motors that are slower than this,
 _QUICK_LAG = 0.025  # so that they answer as if they had this time constant.
@@ -33,10 +36,28 @@ def _spread(name: str, value: Any) -> Any:
     return USUAL_SPREAD * value if isinstance(value, bool) else Number(0, 0.5)(name, value)
 
 
+class Noise(Options):
+    """Standard deviations, by the kind of quantity that a column of an observation measures."""
+
+    position: float = option(0.0, "m, on places, heights and ranges", NOT_NEGATIVE)
+    attitude: float = option(0.0, "on each part of a unit vector, which is about radians", NOT_NEGATIVE)
+    velocity: float = option(0.0, "m/s", NOT_NEGATIVE)
+    angular_velocity: float = option(0.0, "rad/s", NOT_NEGATIVE)
+
+
+def _read_noise(name: str, value: Any) -> Noise:
+    if isinstance(value, Noise):
+        return value
+    if not isinstance(value, Mapping):
+        return Noise(**dict.fromkeys(Noise.declared(), NOT_NEGATIVE(name, value)))
+    refuse_unknown_keys(name, value, Noise.declared())
+    return Noise(**{key: NOT_NEGATIVE(f"{name}'s {key}", level) for key, level in value.items()})
+
+
 class Flying(Options):
-    vehicle: Vehicle = option(Vehicle(), "a dict of any of the vehicle's constants", read_vehicle)
+    vehicle: Vehicle = option(Vehicle(), """`"crazyflie"`, or a dict of any of the vehicle's constants""", read_vehicle)
     gravity: float = option(9.81, "m/s²", Number(0, 100))
-    dt: float = option(0.05, "s a step", Number(1e-3, 0.2), fixed=True)
+    dt: float = option(0.05, "s a step; 0.02 for the Crazyflie", Number(1e-3, 0.2), fixed=True)
     substeps: int = option(10, "physics steps in each", Number(1, 1000, whole=True))
     max_spin: float = option(50.0, "rad/s, applied after each step", POSITIVE)
     drag: float | None = option(
@@ -48,7 +69,11 @@ class Flying(Options):
     gusts: float = option(0.0, "m/s, the wind's standard deviation on each axis", Number(0, 50))
     gust_time: float = option(1.0, "s for which a gust is correlated", POSITIVE)
     motor_lag: float = option(0.0, "s, the motors' time constant", Number(0, 10))
-    sensor_noise: float = option(0.0, "standard deviation added to each measured column", NOT_NEGATIVE)
+    action_delay: float = option(0.0, "s before an action reaches the drone", Number(0, LONGEST_DELAY))
+    smoothness_weight: float = option(0.0, "taken each step for the action's squared change", NOT_NEGATIVE)
+    sensor_noise: Noise = option(
+        Noise(), "a standard deviation for every measured column, or a dict by quantity", _read_noise
+    )
     randomize: float = option(
         0.0,
         f"short for ranges of ± this share on the vehicle's mass, inertia and thrust; True is {USUAL_SPREAD}",
@@ -128,6 +153,12 @@ class Flying(Options):
     # The rest are the onboard controller's.
     @derived
     @rule
+    def loop_delay(self) -> float:
+        """s between reading the spin and commanding the motors. On board there is none."""
+        return 0.0
+
+    @derived
+    @rule
     def thrust_slope(self) -> float:
         """N for each unit of PWM, at hover."""
         return rotor_thrust(self.vehicle, self.hover_pwm + 0.5) - rotor_thrust(self.vehicle, self.hover_pwm - 0.5)
@@ -157,7 +188,7 @@ class Flying(Options):
     @derived
     @rule
     def rate_gain(self) -> float:
-        quickest = 1 / (max(self.dt, 0.04) + (0.15 if self.hurry > 1 else 0.2) * self.motor_lag)
+        quickest = 1 / (max(self.dt, 0.04) + (0.15 if self.hurry > 1 else 0.2) * self.motor_lag + self.loop_delay)
         # To roll, some rotors must slow down. If they are near idle already, a hard roll throws the drone upwards.
         torque = self.vehicle.arm * (self.weight - 4 * self.vehicle.thrust.constant)
         return min(quickest, 4.7 + 0.28 * torque / self.vehicle.tilt_inertia) if self.gravity else quickest

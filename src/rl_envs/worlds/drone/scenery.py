@@ -12,26 +12,33 @@ from rl_envs.authoring import (
     Stage,
     Vec3,
     add_ball,
-    add_box,
     add_cylinder,
     add_shape,
-    axes_of,
+    rule,
     stretched,
 )
 from rl_envs.drawing import palette
+from rl_envs.worlds.drone.contact import Body, bodies_of
 from rl_envs.worlds.drone.obstacles import Obstacle
 from rl_envs.worlds.drone.vehicle import CORNERS
 
 TARGET, OBSTACLE = 2, 3  # Classes of the segmentation.
 
 
+@rule
+def add_upright(stage: Stage, look: Look, shape: int, foot: Vec3, radius: float, low: float, high: float) -> None:
+    centre, sizes = Vec3(foot.x, foot.y, foot.z + (low + high) / 2), Vec3(radius, radius, (high - low) / 2)
+    add_shape(stage, look, shape, centre, stretched(UPRIGHT, sizes))
+
+
+@rule
+def add_body(stage: Stage, body: Body, colour: tuple[int, int, int]) -> None:
+    add_shape(stage, Look(colour, OBSTACLE), int(body.shape), body.centre, stretched(body.axes, body.half_size))
+
+
 def add_plain_obstacles(stage: Stage, obstacles: Sequence[Obstacle]) -> None:
-    look = Look(palette.GREY, OBSTACLE)
-    for kind, shape, position, attitude in obstacles:
-        if kind == "box":
-            add_box(stage, look, position, Vec3(*shape), axes_of(attitude))
-        elif kind == "sphere":
-            add_ball(stage, look, position, shape)
+    for body in bodies_of(obstacles):
+        add_body(stage, body, palette.GREY)
 
 
 def add_quadrotor(stage: Stage) -> None:

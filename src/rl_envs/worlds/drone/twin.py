@@ -5,29 +5,28 @@ from __future__ import annotations
 import contextlib
 from typing import Any, ClassVar
 
-from rl_envs.authoring import Physics, Stage, option
+from rl_envs.authoring import Physics, Stage
 from rl_envs.bullet import Client, load_pybullet
 from rl_envs.drawing.solid.urdf import add_urdf
 from rl_envs.worlds.drone.bullet_physics import BulletPhysics
-from rl_envs.worlds.drone.obstacles import DOC, Obstacle, as_it_looks, read_obstacles
-from rl_envs.worlds.drone.scenery import OBSTACLE, add_plain_obstacles
+from rl_envs.worlds.drone.obstacles import as_it_looks
+from rl_envs.worlds.drone.scenery import OBSTACLE
 from rl_envs.worlds.drone.world import Drone
 
 
 class OnBullet(Drone):
     fast_twin: ClassVar[str]
-
-    obstacles: tuple[Obstacle, ...] = option((), DOC, read_obstacles)
+    reads_urdf: ClassVar[bool] = True
 
     def pybullet(self) -> Any:
         return load_pybullet(f"rl_envs/{self.fast_twin}")
 
     def physics(self) -> Physics:
-        return BulletPhysics(self.pybullet(), self.obstacles)
+        return BulletPhysics(self.pybullet(), self.fixed_obstacles())
 
     def fixtures(self, stage: Stage) -> None:
-        add_plain_obstacles(stage, self.obstacles)
-        for kind, path, position, attitude in self.obstacles:
+        super().fixtures(stage)
+        for kind, path, position, attitude in self.fixed_obstacles():
             if kind == "urdf":
                 with contextlib.closing(Client(self.pybullet())) as client:
                     add_urdf(stage, OBSTACLE, client, path, position, attitude, as_it_looks(path))

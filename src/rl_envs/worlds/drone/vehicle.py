@@ -6,12 +6,14 @@ The defaults are those of Lopes, Ferreira, Simões and Colombini (2018), from th
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from rl_envs.authoring import (
     NOT_NEGATIVE,
     POSITIVE,
     Number,
+    OneOf,
     Options,
     Several,
     Vec3,
@@ -93,11 +95,36 @@ class Vehicle(Options):
         return 0.4 * self.arm
 
 
+# The Crazyflie 2.x. Its mass and its 46 mm arms are Bitcraze's figures, and the rest are from Förster's "System
+# Identification of the Crazyflie 2.0 Nano Quadrocopter" (ETH Zürich, 2015), whose motor commands run to 65,535.
+_COMMAND_PER_PWM = 65535 / FULL_PWM
+_CRAZYFLIE = {
+    "mass": 0.027,
+    "inertia": (16.6e-6, 16.6e-6, 29.3e-6),
+    "arm": 0.046 / math.sqrt(2),
+    "thrust": (2.130295e-11 * _COMMAND_PER_PWM**2, 1.032633e-6 * _COMMAND_PER_PWM, 5.48456e-4),
+    "yaw_torque": 0.005964552 * 1.69e-3,  # N·m for each newton of thrust, times the thrust curve's slope at hover.
+}
+
+
+class Preset(NamedTuple):
+    constants: Mapping[str, Any]
+    dt: float  # s. A small drone turns faster, so it needs shorter steps.
+
+
+PRESETS = {"crazyflie": Preset(_CRAZYFLIE, 0.02)}
+
+
+def preset_named(name: Any) -> Preset:
+    return PRESETS[OneOf(tuple(PRESETS))("vehicle", name)]
+
+
 def read_vehicle(name: str, value: Any) -> Vehicle:
     if isinstance(value, Vehicle):
         return value
-    refuse_unknown_keys(name, value, Vehicle.declared())
-    return Vehicle(**value)
+    refuse_unknown_keys(name, value, [*Vehicle.declared(), "like"])
+    given = dict(value)
+    return Vehicle(**{**(preset_named(given.pop("like")).constants if "like" in given else {}), **given})
 
 
 @rule

@@ -24,7 +24,7 @@ _QUADROTOR = solids_from(scenery.add_quadrotor)
 class DroneView(BulletView[D]):
     def __init__(self, world: D, width: int, height: int) -> None:
         super().__init__(world, width, height)
-        self._obstacles = world.obstacles if isinstance(world, OnBullet) else ()
+        self._obstacles = world.fixed_obstacles()
         self.pybullet = world.pybullet() if isinstance(world, OnBullet) else None
         self.props = [obstacle[1:] for obstacle in self._obstacles if obstacle.kind == "urdf"]
 

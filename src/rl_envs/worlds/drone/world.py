@@ -8,16 +8,35 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from rl_envs.authoring import Column, FloatRows, Number, Policy, World, length, refuse_unknown_keys, tried, vector
+from rl_envs.authoring import (
+    Column,
+    FloatRows,
+    Number,
+    Policy,
+    Stage,
+    World,
+    length,
+    refuse_unknown_keys,
+    tried,
+    vector,
+)
 from rl_envs.worlds.drone.flight import START_KEYS
-from rl_envs.worlds.drone.parameters import Flying
+from rl_envs.worlds.drone.link import MOST_AXES
+from rl_envs.worlds.drone.obstacles import Obstacle
+from rl_envs.worlds.drone.parameters import LONGEST_DELAY, Flying, Noise
+from rl_envs.worlds.drone.scenery import add_plain_obstacles
+from rl_envs.worlds.drone.vehicle import preset_named
 
 FASTEST = 250.0
 """m/s. The bound on observed velocities: full thrust for a whole episode stays under it."""
 
 
+_QUANTITIES = {"m": "position", "m/s": "velocity", "rad/s": "angular_velocity"}
+
+
 def measured(name: str, unit: str, bound: float, size: int = 3) -> Column:
-    return Column(name, unit, -bound, bound, size, noise="sensor_noise")
+    """Its unit says which kind of noise it gets. What has none of those units is a direction."""
+    return Column(name, unit, -bound, bound, size, noise=f"sensor_noise.{_QUANTITIES.get(unit, 'attitude')}")
 
 
 HEIGHT = measured("height above the ground", "m", 1e4, 1)
@@ -26,6 +45,32 @@ HEIGHT = measured("height above the ground", "m", 1e4, 1)
 class Drone(Flying, World):
     frame_size: ClassVar[tuple[int, int]] = (640, 480)
     trail: ClassVar[tuple[str, ...]] = ("position", "target_position")
+    reads_urdf: ClassVar[bool] = False
+
+    @classmethod
+    def spelled_out(cls, given: Mapping[str, Any]) -> Mapping[str, Any]:
+        full, vehicle, noise = dict(given), given.get("vehicle"), given.get("sensor_noise")
+        if isinstance(vehicle, str):
+            vehicle = full["vehicle"] = {"like": vehicle}
+        if isinstance(vehicle, Mapping) and "like" in vehicle:
+            full.setdefault("dt", preset_named(vehicle["like"]).dt)
+        if isinstance(noise, Mapping) and noise.keys() in ({"uniform"}, {"each"}):
+            full["sensor_noise"] = dict.fromkeys(Noise.declared(), noise)
+        return full
+
+    def fixed_obstacles(self) -> tuple[Obstacle, ...]:
+        return getattr(self, "obstacles", ())
+
+    def check(self) -> None:
+        super().check()
+        if not self.reads_urdf and any(each.kind == "urdf" for each in self.fixed_obstacles()):
+            raise ValueError("URDF obstacles need PyBullet: use the id without Fast, or boxes, spheres and cylinders")
+
+    def fixtures(self, stage: Stage) -> None:
+        add_plain_obstacles(stage, self.fixed_obstacles())
+
+    def array_sizes(self) -> Mapping[str, int]:
+        return {"sent": MOST_AXES * (math.ceil(LONGEST_DELAY / self.dt) + 2)}
 
     def implied_ranges(self) -> Mapping[str, Any]:
         if not self.randomize:
@@ -55,7 +100,8 @@ class Drone(Flying, World):
 
             return policy
 
-        return tried(self, self.dt, new_expert)
+        # Obstacles are no fault of the expert's, which does not look for them.
+        return tried(self.changed({"obstacles": ()}) if self.fixed_obstacles() else self, self.dt, new_expert)
 
     def read_start(self, start: Any, *other_keys: str) -> list[float]:
         """The vectors of START_KEYS in a row; what is left out is zero."""

@@ -1,20 +1,24 @@
-"""The subject's paths over the ground. They turn gently, because the wanted point swings with every turn."""
+"""The subject's paths over the ground. A shot turns with the subject's heading, so that must change gently."""
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 import math
+from typing import Any
 
 import numpy as np
 
-from rl_envs.worlds.drone.track import Points, Track, curve_parameter
+from rl_envs.worlds.drone.path_files import Log
+from rl_envs.worlds.drone.track import MOST_SAMPLES, Points, Track, curve_parameter, is_closed, resampled
+from rl_envs.worlds.filming.subject import CENTRE_HEIGHT
 
-CENTRE_HEIGHT = 1.0
-FASTEST_TURN = 0.15  # rad/s
-_SHARPEST = math.radians(175)
-_MOST_ARC_POINTS = 400_000  # Twice what a track keeps.
 USUAL_SPEED, _USUAL_RADIUS = 1.5, 12.0  # m/s, and m of the bends that it is taken round.
 NAMES = ("wander", "still", "line", "circle", "figure8")
+# Seconds over which a user's path is averaged: for the subject's place, for the way that it goes, and for the shot.
+_PLACE_BLUR, _COURSE_BLUR, _HEADING_BLUR = 1.0, 2.0, 3.5
+_SAMPLE_TIME = 0.05  # s
+_STANDING = 0.2  # m/s. At less, or at under a quarter of its usual speed, the subject has no course.
 
 
 def _on_ground(places: Points) -> Points:
@@ -43,38 +47,54 @@ def named_track(name: str) -> Track:
     return Track.through(_on_ground(places), repeats=True, shuffled=name == "wander")
 
 
-def rounded_track(waypoints: Points, speed: float) -> Track:
-    """Straight legs joined by arcs just wide enough for the turn limit."""
-    radius = max(speed / FASTEST_TURN, 0.1)
-    points = waypoints[:, 0] + 1j * waypoints[:, 1]
-    closed = abs(points[0] - points[-1]) < 1e-9
-    legs = np.diff(points)
-    directions = legs / np.abs(legs)
-    turns = np.angle(directions / np.roll(directions, 1))  # At each leg's start.
-    turns[0] *= closed
-    if len(reversals := np.flatnonzero(np.abs(turns) > _SHARPEST)):
-        raise ValueError(
-            f"the path doubles back at waypoint {reversals[0]}, and the target cannot turn on the spot; add waypoints "
-            f"that take it round a loop at least {2 * radius:.3g} m wide"
-        )
-    cuts = radius * np.tan(np.abs(turns) / 2)
-    needs = cuts + np.roll(cuts, -1)
-    if len(too_short := np.flatnonzero(needs > np.abs(legs) * (1 + 1e-9))):
-        leg = too_short[0]
-        raise ValueError(
-            f"the target may turn at no more than {FASTEST_TURN} rad/s, so at {speed:g} m/s the leg from waypoint "
-            f"{leg} must be {needs[leg]:.4g} m long to round its corners, not {abs(legs[leg]):.4g} m; "
-            "lower the speed or spread the waypoints"
-        )
-    arcs, per_radian = [], min(2000, _MOST_ARC_POINTS / max(np.abs(turns).sum(), 1))
-    for corner, before, turn, cut in zip(points, np.roll(directions, 1), turns, cuts, strict=False):
-        angles = np.linspace(0, turn, 1 + math.ceil(per_radian * abs(turn)))
-        arcs.append(corner - cut * before - 1j * np.sign(turn) * radius * before * (np.exp(1j * angles) - 1))
-    ends = (arcs[0][-1:], *arcs[1:], arcs[0] if closed else points[-1:])
-    return Track.through_waypoints(_on_ground(np.concatenate(ends)))
+def walked_track(path: Points | Log, speed: float) -> Track:
+    """Waypoints are walked at `speed`, and a log in its own time. Either way, corners and noise are smoothed away."""
+    if isinstance(path, Log):
+        (times, points), laps = path, False
+    else:
+        pace, points, laps = max(speed, 0.5), path, is_closed(path)
+        times = np.concatenate([[0], np.linalg.norm(np.diff(points, axis=0), axis=1).cumsum()]) / pace
+    count = int(np.clip(times[-1] / _SAMPLE_TIME, 1, MOST_SAMPLES))
+    tick = times[-1] / count if laps else max(times[-1] / count, _SAMPLE_TIME)
+    second = max(1 / tick, 4.0)  # In samples. A path of many hours is too coarsely sampled to be averaged any less.
+    places = resampled(times, points, np.linspace(0, tick * count, count + 1)) @ (1, 1j)
+
+    # Averages reach beyond both ends. A lap goes on there; any other path arrives walking, and ends standing.
+    margin = math.ceil(4 * second * (_COURSE_BLUR + _HEADING_BLUR))
+    if laps:
+        places = np.pad(places[:-1], (margin, margin + 1), "wrap")
+    else:
+        count += math.ceil(4 * second * _HEADING_BLUR)
+        places = np.pad(np.pad(places, (0, 2 * margin), "edge"), (margin, 0), "reflect", reflect_type="odd")
+    kept, walked = slice(margin, margin + count + 1), _blurred(places, second * _PLACE_BLUR)
+    headings = _headings(np.gradient(_blurred(places, second * _COURSE_BLUR), tick))
+    facings = np.exp(1j * _blurred(headings, second * _HEADING_BLUR)[kept]).view(float).reshape(-1, 2)
+
+    velocities = np.gradient(walked, tick)[kept]
+    pace = max(float(np.abs(velocities).max()), 0.5) if isinstance(path, Log) else pace
+    track = Track.timed(_on_ground(walked[kept]), _on_ground(velocities) * (1, 1, 0), tick, pace)
+    return dataclasses.replace(track, facings=facings, repeats=laps, pace=pace if isinstance(path, Log) else math.nan)
+
+
+def _blurred(values: Any, samples: float) -> Any:
+    from scipy.ndimage import gaussian_filter1d  # Slow to import, and only a user's path needs it.
+
+    return gaussian_filter1d(values, samples, mode="nearest")
+
+
+def _headings(velocities: Points) -> Points:
+    """The subject's course as an angle with no jumps. While it stands, that turns evenly to its next course."""
+    speeds = np.abs(velocities)
+    moving = np.flatnonzero(speeds > max(_STANDING, 0.25 * np.percentile(speeds, 90)))
+    if not len(moving):
+        return np.zeros(len(velocities))
+    turns = np.angle(velocities[moving[1:]] / velocities[moving[:-1]])
+    turns[turns < 0.1 - math.pi] += math.tau  # A subject that doubles back always turns to its left.
+    courses = np.angle(velocities[moving[0]]) + np.concatenate([[0], turns.cumsum()])
+    return np.interp(np.arange(len(velocities)), moving, courses)
 
 
 def sharpest_bend(track: Track) -> float:
-    """In radians a metre."""
-    headings = np.unwrap(np.arctan2(track.rows[:, 4], track.rows[:, 3]))
+    """Of the heading, in radians a metre."""
+    headings = np.unwrap(np.arctan2(track.facings[:, 1], track.facings[:, 0]))
     return float(np.abs(np.diff(headings)).max() * (len(headings) - 1) / track.length)

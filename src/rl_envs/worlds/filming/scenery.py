@@ -8,36 +8,27 @@ from rl_envs.authoring import (
     BALL,
     CONE,
     CYLINDER,
-    UPRIGHT,
-    Axes,
-    Camera,
     Look,
     Scene,
     Stage,
     Vec3,
-    add_ball,
-    add_box,
-    add_cylinder,
-    add_shape,
     clip,
     dot,
-    gimbal_axes,
     in_sight,
     length,
     next_fraction,
     rule,
-    sin_cos,
-    stretched,
     unsigned,
     view_box,
 )
 from rl_envs.drawing import palette
-from rl_envs.worlds.drone.scenery import TARGET
+from rl_envs.worlds.drone.scenery import add_body, add_upright
+from rl_envs.worlds.filming import gimbal, staging
 from rl_envs.worlds.filming.parameters import Parameters
-from rl_envs.worlds.filming.rules import State, target_at
+from rl_envs.worlds.filming.rules import State, system_at
+from rl_envs.worlds.filming.subject import add_walker
 
 PLANT = 4  # A class of the segmentation.
-_SHIRT, _SKIN, _TROUSERS, _HAT = (Look(c, TARGET) for c in (palette.RED, (232, 190, 158), palette.INK, palette.YELLOW))
 _BARK, _NEEDLES, _LEAVES, _BUSH = (
     Look(colour, PLANT) for colour in ((128, 96, 70), (24, 140, 104), (104, 172, 80), (126, 182, 110))
 )
@@ -47,42 +38,13 @@ _CLEARING = 10.0  # m on each side of the subject's path that have no tree.
 
 
 @rule
-def camera(s: State, w: Parameters) -> Camera:
-    return Camera(s.position, gimbal_axes(s.pan, s.tilt), w.focal_length)
-
-
-@rule
-def add_upright(stage: Stage, look: Look, shape: int, foot: Vec3, radius: float, low: float, high: float) -> None:
-    centre, sizes = Vec3(foot.x, foot.y, foot.z + (low + high) / 2), Vec3(radius, radius, (high - low) / 2)
-    add_shape(stage, look, shape, centre, stretched(UPRIGHT, sizes))
-
-
-@rule
-def add_walker(s: State, w: Parameters, stage: Stage) -> None:
-    """The middle of its shirt is the point that the camera should look at."""
-    centre, up, (sine, cosine) = s.target_position, UPRIGHT.up, sin_cos(s.target_heading)
-    ahead, left = Vec3(cosine, sine, 0.0), Vec3(-sine, cosine, 0.0)
-    add_box(stage, _SHIRT, centre, Vec3(0.28, 0.46, 0.6), Axes(ahead, left, up))
-    add_ball(stage, _SKIN, centre + 0.47 * up, 0.17)
-    add_upright(stage, _HAT, CONE, centre + 0.03 * ahead, 0.28, 0.55, 0.76)
-    swing = 0.55 * sin_cos(7 * w.dt * s.steps)[0] * min(1.0, length(s.target_velocity))
-    for side in (-1.0, 1.0):
-        forward, down = sin_cos(side * swing)
-        limb = forward * ahead - down * up
-        # Each arm swings with the other side's leg.
-        hip, shoulder = centre + 0.12 * side * left - 0.26 * up, centre - 0.29 * side * left + 0.27 * up
-        add_cylinder(stage, _TROUSERS, hip, hip + 0.74 * limb, 0.095)
-        add_cylinder(stage, _SKIN, shoulder, shoulder + 0.56 * limb, 0.06)
-
-
-@rule
 def in_the_clearing(s: State, w: Parameters, foot: Vec3) -> bool:
     """Whether a place is near the subject's path. The path is probed at stakes that do not move with the subject."""
     apart = _CLEARING / 2
     here = round(s.travelled * s.scale / apart)
     stake = here - 16
     while stake <= here + 16:
-        gap = length(target_at(s, w, max(stake * apart / s.scale, -s.head_start))[0] - foot)
+        gap = length(system_at(s, w, max(stake * apart / s.scale, -s.head_start))[0] - foot)
         if gap < _CLEARING:
             return True
         stake += 1 + int(min(gap - _CLEARING, 1e6) / apart)  # The path cannot come close any sooner.
@@ -110,7 +72,8 @@ def add_plant(s: State, w: Parameters, stage: Stage, east: int, north: int) -> N
     # A plant rises from the ground as it comes into sight, where it would otherwise pop up.
     if kind >= 0.6 or in_the_clearing(s, w, foot):
         if away < _BUSH_SIGHT:
-            sunk = Vec3(foot.x, foot.y, min(0.0, 0.1 * (_BUSH_SIGHT - away) - 0.3))
+            trodden = 0.3 * (length(s.target_position - foot) - 2.4)  # Or it would hide the subject's feet.
+            sunk = Vec3(foot.x, foot.y, min(0.0, 0.1 * (_BUSH_SIGHT - away) - 0.3, trodden))
             add_upright(stage, _BUSH, BALL, sunk, 0.4, -0.2, 0.3)
     elif not in_the_way(s, crown):
         sunk = Vec3(foot.x, foot.y, min(0.0, 0.75 * (_SIGHT - away) - 4.5))
@@ -123,7 +86,7 @@ def add_plant(s: State, w: Parameters, stage: Stage, east: int, north: int) -> N
 
 @rule
 def things(s: State, w: Parameters, stage: Stage) -> None:
-    add_walker(s, w, stage)
+    add_walker(stage, s.target_position, s.target_velocity, s.target_heading, w.dt * s.steps)
     least, most = view_box(stage, _SIGHT + abs(stage.camera.eye.z))
     eye, margin = stage.camera.eye, 6.0  # m by which a plant and its shadow can reach beyond the plot.
     west, east = max(least.x - margin, eye.x - _SIGHT), min(most.x + margin, eye.x + _SIGHT)
@@ -133,4 +96,14 @@ def things(s: State, w: Parameters, stage: Stage) -> None:
             add_plant(s, w, stage, column, row)
 
 
-SCENE = Scene(camera, things, ("subject", "obstacle", "plant"))
+@rule
+def things_and_props(s: State, w: Parameters, stage: Stage) -> None:
+    things(s, w, stage)
+    for reel in staging.reels(s, w):
+        cue = staging.cue_at(w, reel, s.steps)
+        for k in range(int(cue.first_prop), int(cue.end_prop)):
+            add_body(stage, staging.prop_at(s, w, cue, k), palette.PINK)
+
+
+SCENE = Scene(gimbal.camera, things, ("subject", "obstacle", "plant"))
+STAGED_SCENE = SCENE._replace(things=things_and_props)

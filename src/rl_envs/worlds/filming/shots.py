@@ -1,17 +1,38 @@
-"""The camera moves. Each gives the drone's place in the target's system: x ahead of it, y to its left, z up.
+"""The 26 camera moves.
 
-All but the orbit take the radius r, the altitude h and the shot's progress, which eases from 0 to 1.
+Each gives the drone's place in the target's system: x ahead of the subject, y to its left, z up from its centre.
+It takes the radius r, the altitude h and the shot's progress p, which eases from 0 to 1.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
+from rl_envs.authoring import BOX, UPRIGHT, Vec3, rule, sin_cos
+from rl_envs.worlds.drone.contact import Body
+from rl_envs.worlds.filming.subject import CENTRE_HEIGHT
 
-from rl_envs.authoring import OneOf, Vec3, rows_of, rule, sin_cos
+# A shot's system goes along with the subject, or stays on the ground where the shot began, or slides along its own x.
+FOLLOWING, GROUND, RAIL = "following", "ground", "rail"
+DOWN = (0.0, -math.pi / 2)
+
+
+class Move(NamedTuple):
+    system: str
+    place: tuple[Any, Any, Any]
+    angles: tuple[Any, Any] | None = None  # The camera's pan and tilt in that system. With none, it is on the subject.
+    props: Sequence[Body] = ()  # Solid things that stand in that system during the shot.
+    orbits: bool = False  # Whether the rules add `orbit` to its place, since that depends on each episode's start.
+
+
+MOVES: dict[str, Callable[[float, float, Any], Move]] = {}
+
+
+def shot(move: Callable[[float, float, Any], Move]) -> Callable[[float, float, Any], Move]:
+    MOVES[move.__name__] = move
+    return move
 
 
 @rule
@@ -21,46 +42,167 @@ def orbit(radius: float, altitude: float, angular_speed: float, bearing: float, 
     return Vec3(radius * cosine, radius * sine, altitude)
 
 
-MOVES: dict[str, Callable[[float, float, Any], tuple[Any, Any, Any]]] = {
-    "chase": lambda r, h, progress: (-r, 0, h),
-    "lead": lambda r, h, progress: (r, 0, h),
-    "lateral": lambda r, h, progress: (0, r, h),
-    "vertical": lambda r, h, progress: (0, 0, h),
-    "flyby": lambda r, h, progress: (r * (4 * progress - 2), r / 2, h),
-    "flyover": lambda r, h, progress: (r * (2 - 4 * progress), 0, h),
-    "elevator": lambda r, h, progress: (r, r, h + 2 * r * progress),
-    "establish": lambda r, h, progress: (r * (2 * progress - 3), 0, h + 1.5 * r * (1 - progress)),
-    "static": lambda r, h, progress: (r, r, h),
-}
-OVER_THE_GROUND = ("elevator", "static")
-"""These keep to the target's system as it was at the start."""
+@shot
+def chase(r: float, h: float, p: Any) -> Move:
+    """Follows from behind."""
+    return Move(FOLLOWING, (-r, 0, h))
+
+
+@shot
+def lead(r: float, h: float, p: Any) -> Move:
+    """Keeps ahead, and looks back."""
+    return Move(FOLLOWING, (r, 0, h))
+
+
+@shot
+def lateral(r: float, h: float, p: Any) -> Move:
+    """Keeps abreast."""
+    return Move(FOLLOWING, (0, r, h))
+
+
+@shot
+def vertical(r: float, h: float, p: Any) -> Move:
+    """Keeps overhead."""
+    return Move(FOLLOWING, (0, 0, h))
+
+
+@shot
+def flyby(r: float, h: float, p: Any) -> Move:
+    """Overtakes on the left."""
+    return Move(FOLLOWING, (r * (4 * p - 2), r / 2, h))
+
+
+@shot
+def flyover(r: float, h: float, p: Any) -> Move:
+    """Passes overhead, from front to back."""
+    return Move(FOLLOWING, (r * (2 - 4 * p), 0, h))
+
+
+@shot
+def elevator(r: float, h: float, p: Any) -> Move:
+    """Climbs on the spot, and keeps the subject in view."""
+    return Move(GROUND, (r, r, h + 2 * r * p))
+
+
+@shot
+def establish(r: float, h: float, p: Any) -> Move:
+    """Closes in from far behind and above."""
+    return Move(FOLLOWING, (r * (2 * p - 3), 0, h + 1.5 * r * (1 - p)))
+
+
+@shot
+def static(r: float, h: float, p: Any) -> Move:
+    """Hovers, and keeps the subject in view."""
+    return Move(GROUND, (r, r, h))
+
+
+@shot
+def fixed(r: float, h: float, p: Any) -> Move:
+    """Hovers, and holds the camera still."""
+    return Move(GROUND, (-r, -r / 2, h), (0.2, -0.3))
+
+
+@shot
+def pan(r: float, h: float, p: Any) -> Move:
+    """Hovers, and pans."""
+    return Move(GROUND, (r, r, h), (2.1 * p - 2.4, -0.3))
+
+
+@shot
+def tilt(r: float, h: float, p: Any) -> Move:
+    """Hovers, and tilts up."""
+    return Move(GROUND, (-r / 2, 0, h), (0, -0.9 + 0.8 * p))
+
+
+@shot
+def moving_pan(r: float, h: float, p: Any) -> Move:
+    """Flies straight, and pans."""
+    return Move(GROUND, (r * (5 * p - 1), r, h), (-0.6 - 1.2 * p, -0.35))
+
+
+@shot
+def moving_tilt(r: float, h: float, p: Any) -> Move:
+    """Flies straight, and tilts down."""
+    return Move(GROUND, (r * (6 * p - 2), 0, h + r / 2), (0, -0.25 - 0.8 * p))
+
+
+@shot
+def pedestal(r: float, h: float, p: Any) -> Move:
+    """Climbs, and holds the camera's angle."""
+    return Move(GROUND, (-r, 0, h + 2 * r * p), (0, -0.4))
+
+
+@shot
+def bird(r: float, h: float, p: Any) -> Move:
+    """Climbs, and looks straight down."""
+    return Move(GROUND, (0, 0, h + 4 * r * p), DOWN)
+
+
+@shot
+def moving_bird(r: float, h: float, p: Any) -> Move:
+    """Flies level, and looks straight down."""
+    return Move(GROUND, (5 * r * p, 0, h + 2 * r), DOWN)
+
+
+@shot
+def survey(r: float, h: float, p: Any) -> Move:
+    """Flies straight, and looks ahead and down."""
+    return Move(GROUND, (r * (5 * p - 1.5), 0, h + r / 2), (0, -0.6))
+
+
+@shot
+def flythrough(r: float, h: float, p: Any) -> Move:
+    """Flies through a gate, and looks ahead."""
+    return Move(GROUND, (r * (4 * p - 2), r, h), (0, -0.15), _gate(r, h))
+
+
+@shot
+def pan_follow(r: float, h: float, p: Any) -> Move:
+    """Flies straight beside the subject's way, and pans after it."""
+    return Move(GROUND, (r * (7 * p - 1), 1.5 * r, h))
+
+
+@shot
+def tilt_follow(r: float, h: float, p: Any) -> Move:
+    """Flies straight towards the subject, and tilts after it."""
+    return Move(GROUND, (r * (7 - 2 * p), 0, h + r))
+
+
+@shot
+def descent_over(r: float, h: float, p: Any) -> Move:
+    """Descends as it passes over the subject."""
+    return Move(FOLLOWING, (r * (1.5 - 3 * p), 0, h + 2 * r * (1 - p)))
+
+
+@shot
+def ascent(r: float, h: float, p: Any) -> Move:
+    """Backs away and climbs."""
+    return Move(FOLLOWING, (r * (1 + 2 * p), 0, h + 1.5 * r * p))
+
+
+@shot
+def rail(r: float, h: float, p: Any) -> Move:
+    """Keeps abreast, held to one line over the ground."""
+    return Move(RAIL, (0, r, h))
+
+
+@shot
+def reveal(r: float, h: float, p: Any) -> Move:
+    """Rises from behind a wall that hid the subject."""
+    top = max(h, 2.0)
+    wall = _block(r / 3, r, (2 * r, 0.3), -CENTRE_HEIGHT, top)
+    return Move(GROUND, (0, r + 2.5, 0.5 + (1.5 * top + r / 2) * p), props=[wall])
+
+
+def _block(x: float, y: float, sides: tuple[float, float], bottom: float, top: float) -> Body:
+    return Body(BOX, Vec3(x, y, (bottom + top) / 2), UPRIGHT, Vec3(*sides, top - bottom) / 2)
+
+
+def _gate(y: float, z: float) -> list[Body]:
+    """Two posts and two bars, around an opening 3 m square."""
+    posts = [_block(0, y + side, (0.3, 0.3), -CENTRE_HEIGHT, z + 1.8) for side in (-1.65, 1.65)]
+    return posts + [_block(0, y, (0.3, 3.0), z + side - 0.15, z + side + 0.15) for side in (-1.65, 1.65)]
+
 
 NAMES = ("orbit", *MOVES)
-
-
-def read_shot(name: str, value: Any) -> Any:
-    if isinstance(value, str):
-        return OneOf((*NAMES, "random"))(name, value)
-    if isinstance(value, list | tuple):
-        value = [(key[0], *key[1]) if _is_nested(key) else key for key in value]
-    keyframes = rows_of(name, value, "keyframes (seconds, (x, y, z)), or a shot's name", (4,), 10_000)
-    times = keyframes[:, 0]
-    if len(backwards := np.flatnonzero(np.diff(times) <= 0)):
-        k = backwards[0]
-        raise ValueError(f"keyframes are out of order: {times[k + 1]:g} s follows {times[k]:g} s; times must rise")
-    if times[0] < 0:
-        raise ValueError(f"a keyframe's time must be 0 or more, got {times[0]:g}")
-    return keyframes
-
-
-def _is_nested(key: Any) -> bool:
-    return isinstance(key, list | tuple) and len(key) == 2 and isinstance(key[1], list | tuple | np.ndarray)
-
-
-def through_keyframes(keyframes: NDArray[np.float64], seconds: NDArray[np.float64]) -> NDArray[np.float64]:
-    """A smooth curve that never overshoots, and is at rest at the first and the last keyframe."""
-    from scipy.interpolate import PchipInterpolator  # Slow to import, and only keyframes need it.
-
-    times, places = keyframes[:, 0], keyframes[:, 1:]
-    held = np.concatenate([times[:1] - 1, times, times[-1:] + 1]), np.vstack([places[0], places, places[-1]])
-    return PchipInterpolator(*held)(seconds.clip(times[0], times[-1]))
+FIRST_TEN = NAMES[:10]

@@ -10,30 +10,23 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from rl_envs.authoring import (
-    ANY,
-    Column,
-    Described,
-    FloatRows,
-    Number,
-    Physics,
-    Rules,
-    Vec3,
-    View,
-    derived,
-    keys_for,
-    option,
-)
+from rl_envs.authoring import Column, Described, FloatRows, Number, Physics, Rules, View, derived, option
 from rl_envs.worlds.drone.bullet_physics import BulletPhysics
+from rl_envs.worlds.drone.path_files import refuse_idle_speed
 from rl_envs.worlds.drone.twin import OnBullet
-from rl_envs.worlds.drone.world import FASTEST, HEIGHT, Drone, measured
-from rl_envs.worlds.filming import limits, paths, shots
+from rl_envs.worlds.drone.world import FASTEST, measured
+from rl_envs.worlds.filming import gimbal, limits, paths, script, shots, staging
+from rl_envs.worlds.filming.camera_drone import CameraDrone
 from rl_envs.worlds.filming.expert import film
-from rl_envs.worlds.filming.parameters import Parameters
-from rl_envs.worlds.filming.rules import HIGHEST_TILT, LOWEST_TILT, RULES, clearance, feel, lose_sight
-from rl_envs.worlds.filming.scenery import SCENE
+from rl_envs.worlds.filming.parameters import ORBIT, Parameters
+from rl_envs.worlds.filming.rules import RULES
+from rl_envs.worlds.filming.scenery import SCENE, STAGED_SCENE
 
-_RULES = dataclasses.replace(RULES, scene=SCENE)
+_PLAIN = dataclasses.replace(RULES, scene=SCENE)
+_STAGED = dataclasses.replace(staging.STAGED, scene=STAGED_SCENE, extends=_PLAIN)
+_ZOOMING = dataclasses.replace(staging.ZOOMING, scene=STAGED_SCENE)
+_ZOOM = Column("logarithm of the zoom", "", math.log(staging.LEAST_ZOOM), math.log(staging.MOST_ZOOM))
+_MOST_ROWS = 2_000_000  # In the tables of all the shots together.
 USUAL_SECONDS = 20.0
 INFO = (
     "position_term",
@@ -48,60 +41,49 @@ INFO = (
 )
 
 
-class Filming(Parameters, Drone):
+class Filming(Parameters, CameraDrone):
     def check(self) -> None:
         super().check()
+        refuse_idle_speed(self)
+        if self.wanted_size and all(take.move.angles for take in self.takes):
+            raise ValueError(f"framing is the subject's size, but the {self.takes[0].name} shot does not look at it")
         self._is_flyable  # noqa: B018  It is worked out again only when an option that it reads has changed.
 
     @derived
     def _is_flyable(self) -> Any:
-        for name, places in zip(self.shot_names, self.places.reshape(-1, self.frames, 3), strict=True):
-            if name == "orbit":
-                times = np.arange(5) * self.dt
-                places = np.array([shots.orbit(self.radius, self.altitude, self.angular_speed, 0, t) for t in times])
-            limits.refuse_impossible(self, name, places, self._sharpest_bend / self.track_scale)
+        limits.refuse_impossible(self, self._sharpest_bend / self.track_scale)
 
     @derived
     def _sharpest_bend(self) -> Any:
         return paths.sharpest_bend(self.track)
 
     def rules(self) -> Rules:
-        return _RULES
+        return _ZOOMING if self.zoom else _STAGED if self.is_staged else _PLAIN
 
     def columns(self) -> Sequence[Column]:
-        astray = self.bound + FASTEST * self.dt
+        _, *motion, tilt = self.felt_columns()
+        lens = [_ZOOM, Column("logarithm of the wanted size over the subject's", "", -20, 20)]
         return [
-            measured("wanted point minus the drone's position", "m", astray),
+            measured("wanted point minus the drone's position", "m", self.bound + FASTEST * self.dt),
             Column("wanted point's velocity over the next step", "m/s", -FASTEST, FASTEST, 3),
             Column("wanted point's acceleration", "m/s²", -50, 50, 3),
-            measured("drone's velocity", "m/s", FASTEST),
-            measured("drone's thrust axis", "unit vector", 1),
-            measured("drone's angular velocity", "rad/s", self.max_spin),
-            measured("target minus the drone's position", "m", 1e4),
-            measured("target's velocity", "m/s", FASTEST),
-            measured("direction to the target in the camera's axes: ahead, left, up", "unit vector", 1),
-            Column("tilt", "rad", LOWEST_TILT, HIGHEST_TILT),
+            *motion,
+            *self.target_columns(),
+            tilt,
+            *lens * self.zoom,
         ]
 
     def named_observations(self) -> Mapping[str, Described]:
-        *_, velocity, up, spin, _, _, _, tilt = columns = self.columns()
-        felt = [HEIGHT, velocity, up, spin, tilt]
-        return {"state": Described(columns, RULES.observe), "proprioception": Described(felt, feel)}
+        felt = Described(
+            self.felt_columns() + [_ZOOM] * self.zoom, staging.feel_with_zoom if self.zoom else gimbal.feel
+        )
+        return {"state": Described(self.columns(), self.rules().observe), "proprioception": felt}
 
     def actions(self) -> tuple[str, ...]:
-        return ("forward", "left", "up", "pan", "tilt")
+        return gimbal.Order._fields if self.zoom else super().actions()
 
     def info(self) -> tuple[str, ...]:
-        return INFO
-
-    def parse_start(self, start: Any) -> Sequence[float]:
-        numbers = self.read_start(start, "pan", "tilt")
-        if "position" not in start:
-            numbers[0] = math.nan
-        elif clearance(self, Vec3(*numbers[:3])) <= 0:
-            raise ValueError(f"start's position {numbers[:3]} is in the ground or inside the target")
-        tilt = Number(LOWEST_TILT, HIGHEST_TILT)("start's tilt", start.get("tilt", 0))
-        return [*numbers, ANY("start's pan", start.get("pan", 0)), tilt]
+        return INFO + ("subject_size", "size_term") * bool(self.wanted_size) + ("zoom",) * self.zoom
 
     def controller(self) -> Callable[[FloatRows, FloatRows], None]:
         return functools.partial(film, self)
@@ -111,62 +93,61 @@ class Filming(Parameters, Drone):
 
         return FilmingView(self, width, height)
 
-    def keys(self) -> Mapping[str, Any]:
-        return keys_for(("up", "down", 0.4), ("left", "right", 0.4), ("r", "f", 0.25), ("a", "d", 0.4), ("w", "s", 0.3))
-
 
 class Orbit(Filming):
     """Circle a moving subject with the camera on it."""
 
 
 class Shot(Filming):
-    """Fly one of ten camera moves, or your own keyframes."""
+    """Fly one of 26 camera moves, a sequence of them, or your own keyframes."""
 
     shot: Any = option(
-        "flyby", f"{', '.join(shots.NAMES)}, random; or keyframes `(seconds, (x, y, z))`", shots.read_shot
+        None,
+        "a shot's name, flyby if None; random, for one of the first ten; any; or keyframes `(seconds, (x, y, z))`",
+        script.read_shot,
     )
-    duration: float | None = option(
+    sequence: Any = option(None, "`(shot, seconds)` for each shot to fly in turn", script.read_sequence)
+    duration: Any = option(
         None,
         f"s after which the episode is truncated; if None, {USUAL_SECONDS:g} or the last keyframe's time",
-        Number(0.5, 3600),
-        fixed=True,
+        Number(0.5, script.LONGEST),
     )
 
     @derived
     def seconds(self) -> float:
-        if isinstance(self.shot, str):
-            return self.duration or USUAL_SECONDS
-        last: float = Number(0, self.duration or 3600)(
-            "the last keyframe's time (limited by duration)", self.shot[-1, 0]
-        )
-        return self.duration or last or USUAL_SECONDS
+        if self.sequence:
+            if self.shot is not None or self.duration:
+                raise ValueError("a sequence names its own shots and their seconds; leave shot and duration out")
+            return float(sum(seconds for _, seconds in self.sequence))
+        if not isinstance(self.shot, np.ndarray):
+            return float(self.duration or USUAL_SECONDS)
+        most = self.duration or script.LONGEST
+        last = Number(0, most)("the last keyframe's time (limited by duration)", self.shot[-1, 0])
+        return float(self.duration or last or USUAL_SECONDS)
 
     @derived
-    def shot_names(self) -> tuple[str, ...]:
-        return (
-            ("keyframed",) if not isinstance(self.shot, str) else shots.NAMES if self.shot == "random" else (self.shot,)
-        )
-
-    @derived
-    def places(self) -> FloatRows:
+    def takes(self) -> list[script.Take]:
         times = np.arange(math.ceil(self.seconds / self.dt) + 3, dtype=np.float64) * np.float64(self.dt)
-        if not isinstance(self.shot, str):
-            return shots.through_keyframes(self.shot, times)
-        share = (times / self.seconds).clip(max=1)
-        progress = share * share * (3 - 2 * share)
-        moves = [
-            (0, 0, 0) if name == "orbit" else shots.MOVES[name](self.radius, self.altitude, progress)
-            for name in self.shot_names
-        ]
-        return np.vstack([np.column_stack([axis + 0 * times for axis in move]) for move in moves])
+        if isinstance(self.shot, np.ndarray):
+            return [script.whole_take("keyframed", script.through_keyframes(self.shot, times), len(times))]
+        if self.sequence:
+            return script.takes_in_turn(self, self.sequence, len(times), self._sharpest_bend / self.track_scale)
+        names = {"random": shots.FIRST_TEN, "any": shots.NAMES}.get(self.shot, (self.shot or "flyby",))
+        if self.shot == "any" and len(names) * len(times) > _MOST_ROWS:
+            raise ValueError(f'with shot="any", duration over dt must be at most {_MOST_ROWS // len(names):,} steps')
+        progress = script.eased(times / self.seconds)
+        moves = (
+            ORBIT if name == "orbit" else shots.MOVES[name](self.radius, self.altitude, progress) for name in names
+        )
+        return [script.whole_take(name, move, len(times)) for name, move in zip(names, moves, strict=True)]
 
     def structure(self) -> Any:
-        return super().structure(), len(self.shot_names)  # The state holds a number among them.
+        return super().structure(), self.choices  # The state holds a number among them.
 
 
 class FilmingOnBullet(Filming, OnBullet):
     def physics(self) -> Physics:
-        return BulletPhysics(self.pybullet(), self.obstacles, when_hidden=lose_sight)
+        return BulletPhysics(self.pybullet(), self.obstacles, when_hidden=gimbal.lose_sight)
 
 
 class OrbitOnBullet(Orbit, FilmingOnBullet):

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from rl_envs.authoring import Flags, FloatRows, clip, compiled, indices, larger, rule, smaller
 from rl_envs.worlds.robot.walls import Walls, bucket_at
 
 _UNSEEN = 1e300  # Given infinity, LLVM rewrites the running minimum in a form that it cannot vectorise.
+
+Table = Any
+"""Five rows, x0, y0, x1, y1 and 1 / length², with a column for each wall."""
 
 
 class Cone(NamedTuple):
@@ -23,16 +26,15 @@ class Cone(NamedTuple):
 
 
 @rule
-def _wall_from(walls: Walls, k: int, x: float, y: float) -> tuple[float, float, float, float, float]:
+def _wall_from(table: Table, k: int, x: float, y: float) -> tuple[float, float, float, float, float]:
     """A wall's ends as seen from (x, y), and 1 / its length²."""
-    table = walls.table
-    return table[0, k] - x, table[1, k] - y, table[2, k] - x, table[3, k] - y, table[4, k]
+    return table[0][k] - x, table[1][k] - y, table[2][k] - x, table[3][k] - y, table[4][k]
 
 
 @rule
-def _square_distance(walls: Walls, k: int, cone: Cone) -> float:
+def _square_distance(table: Table, k: int, cone: Cone) -> float:
     """To the nearest point of wall k inside the cone, if there is one."""
-    ax, ay, bx, by, inverse_square = _wall_from(walls, k, cone.x, cone.y)
+    ax, ay, bx, by, inverse_square = _wall_from(table, k, cone.x, cone.y)
     # How far inside each edge each end lies. Walls that meet get the same number, so no ray slips between them.
     a_right, b_right = cone.right_x * ay - cone.right_y * ax, cone.right_x * by - cone.right_y * bx
     a_left, b_left = cone.left_y * ax - cone.left_x * ay, cone.left_y * bx - cone.left_x * by
@@ -54,10 +56,16 @@ def _crossing(a: float, b: float) -> float:
 
 
 @rule
-def _nearest_in_bucket(walls: Walls, bucket: int, cone: Cone, square: float) -> float:
-    for k in indices(walls.first[bucket], walls.first[bucket + 1]):
-        square = smaller(square, _square_distance(walls, k, cone))
+def nearest_of(table: Table, first: int, end: int, cone: Cone, square: float) -> float:
+    """The squared distance to the nearest of these walls in a cone, or `square` if none is nearer."""
+    for k in indices(first, end):
+        square = smaller(square, _square_distance(table, k, cone))
     return square
+
+
+@rule
+def _nearest_in_bucket(walls: Walls, bucket: int, cone: Cone, square: float) -> float:
+    return nearest_of(walls.table, walls.first[bucket], walls.first[bucket + 1], cone, square)
 
 
 @rule
@@ -82,9 +90,9 @@ def reading(walls: Walls, cone: Cone, reach: float) -> float:
 
 
 @rule
-def _square_gap(walls: Walls, k: int, x: float, y: float, dx: float, dy: float, inverse_move: float) -> float:
+def _square_gap(table: Table, k: int, x: float, y: float, dx: float, dy: float, inverse_move: float) -> float:
     """Between wall k and the segment from (x, y) to (x + dx, y + dy), leaving out that segment's start."""
-    ax, ay, bx, by, inverse_square = _wall_from(walls, k, x, y)
+    ax, ay, bx, by, inverse_square = _wall_from(table, k, x, y)
     ex, ey = bx - ax, by - ay
     straddles_move = (dx * ay - dy * ax) * (dx * by - dy * bx) < 0
     straddles_wall = (ey * ax - ex * ay) * (ey * (ax - dx) - ex * (ay - dy)) < 0
@@ -101,15 +109,23 @@ def _to_segment(x: float, y: float, dx: float, dy: float, inverse_square: float)
 
 
 @rule
+def count_touched(table: Table, first: int, end: int, x: float, y: float, dx: float, dy: float, radius: float) -> int:
+    """How many of these walls a disc meets on its way from a clear place (x, y) to (x + dx, y + dy)."""
+    inverse_move, touched = 1 / max(dx * dx + dy * dy, 1e-300), 0
+    for k in indices(first, end):
+        touched += _square_gap(table, k, x, y, dx, dy, inverse_move) <= radius * radius
+    return touched
+
+
+@rule
 def touches(walls: Walls, x: float, y: float, dx: float, dy: float, radius: float) -> bool:
-    """Whether a disc meets a wall anywhere on its way from a clear place (x, y) to (x + dx, y + dy)."""
+    """Whether the disc meets any wall. Only those in the buckets that it passes through are tried."""
     left, bottom = bucket_at(walls, x + min(dx, 0.0) - radius, y + min(dy, 0.0) - radius)
     right, top = bucket_at(walls, x + max(dx, 0.0) + radius, y + max(dy, 0.0) + radius)
-    inverse_move, touched = 1 / max(dx * dx + dy * dy, 1e-300), 0
+    touched = 0
     for row in range(bottom, top + 1):
         first, end = walls.first[row * walls.columns + left], walls.first[row * walls.columns + right + 1]
-        for k in indices(first, end):
-            touched += _square_gap(walls, k, x, y, dx, dy, inverse_move) <= radius * radius
+        touched += count_touched(walls.table, first, end, x, y, dx, dy, radius)
     return touched > 0
 
 

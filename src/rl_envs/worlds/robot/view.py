@@ -11,7 +11,7 @@ import pygame
 
 from rl_envs.authoring import Floats, compiled, sin_cos
 from rl_envs.drawing import icons, palette
-from rl_envs.drawing.canvas import Canvas
+from rl_envs.drawing.canvas import Canvas, Point
 from rl_envs.drawing.view import Trail, View
 from rl_envs.drawing.window import surface_of
 from rl_envs.worlds.robot.geometry import reading
@@ -26,6 +26,14 @@ def _true_readings(w: SonarRobot, x: float, y: float, heading: float, out: Float
     sine, cosine = sin_cos(heading)
     for sensor in range(len(out)):
         out[sensor] = reading(w.walls_by_place, cone_of(w, sensor, x, y, sine, cosine), w.reaches[sensor])
+
+
+def draw_robot(canvas: Canvas, centre: Point, radius: float, heading: float, has_crashed: bool) -> None:
+    """The centre and the radius are in pixels."""
+    size = min(max(6, round(2 * radius)), 512)
+    if has_crashed:
+        canvas.disc(palette.RED, centre, 0.7 * size)
+    canvas.stamp(icons.sprite(icons.rover, size, 2 * round(math.degrees(heading) / 2) or 360), centre)
 
 
 class RobotView(View[SonarRobot]):
@@ -77,10 +85,7 @@ class RobotView(View[SonarRobot]):
         if not self.is_for_an_agent:
             self._draw_readings(canvas, s, centre)
             canvas.path(palette.ORANGE, self._pixels(s, trail).tolist(), 2)
-        size = min(max(6, round(2 * self.parameters.radius * self.metre)), 512)
-        if s.terminated:
-            canvas.disc(palette.RED, centre, 0.7 * size)
-        canvas.stamp(icons.sprite(icons.rover, size, 2 * round(math.degrees(s.heading) / 2) or 360), centre)
+        draw_robot(canvas, centre, self.parameters.radius * self.metre, s.heading, s.terminated)
 
     def _draw_readings(self, canvas: Canvas, s: State, centre: Any) -> None:
         world = self.world

@@ -6,6 +6,7 @@ import numpy as np
 
 from rl_envs.authoring import FloatRows, Vec3, compiled, row_reader, shortened, to_local, transposed
 from rl_envs.worlds.drone.control import hurried, motor_command, thrust_and_rates
+from rl_envs.worlds.drone.link import slowed
 from rl_envs.worlds.drone.vehicle import FULL_PWM, Four
 from rl_envs.worlds.tracker.parameters import Parameters
 from rl_envs.worlds.tracker.rules import Seen
@@ -45,7 +46,7 @@ def _fly(w: Parameters, observations: FloatRows, pwm: FloatRows, actions: FloatR
         if w.by_velocity:
             # The target's own velocity is not observed, so add to the last command: a PID in velocity form.
             # Short steps make the onboard loop stiff. With its gain, commands would outrun how fast the drone leans.
-            gain = min(w.velocity_gain, 3.8) if w.dt < 0.05 else w.velocity_gain
+            gain = slowed(w, min(w.velocity_gain, 3.8) if w.dt < 0.05 else w.velocity_gain)
             wanted = 1.1 * gain * (shortened(-0.37 * gain * offset, 3.0) - drift)
             leaning = w.gravity / max(axes.up.z, 0.5) * Vec3(axes.up.x, axes.up.y, 0.0)
             change = w.dt * wanted + 0.5 * w.dt * (Vec3(wanted.x, wanted.y, 0.0) - leaning)
@@ -53,14 +54,15 @@ def _fly(w: Parameters, observations: FloatRows, pwm: FloatRows, actions: FloatR
             action[0], action[1], action[2] = Vec3(x, y, z) + (1 / w.max_speed) * change
             continue
 
-        gain = w.attitude_gain
+        share = slowed(w, w.attitude_gain) / w.attitude_gain if w.by_rates else 1.0
+        gain = share * w.attitude_gain
         acceleration = 0.77 * gain * (shortened(-0.31 * gain * offset, 5.0) - drift)
         headwind = (w.drag_coefficient / w.vehicle.mass) * w.wind
         thrust, rates = thrust_and_rates(w, axes, acceleration - headwind, 0.0)
         if w.by_rates:
             extra = 4 * w.vehicle.most_thrust - w.weight if thrust > w.weight else w.weight
             action[0] = (thrust - w.weight) / max(extra, 1e-9)
-            action[1], action[2], action[3] = shortened((1 / w.max_rate) * rates, 1.0)
+            action[1], action[2], action[3] = shortened((share / w.max_rate) * rates, 1.0)
         else:
             command = motor_command(w, to_local(axes, seen.spin), thrust, rates)
             if w.hurry > 1:

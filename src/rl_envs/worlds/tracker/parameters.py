@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rl_envs.authoring import POSITIVE, Number, OneOf, Several, derived, option
-from rl_envs.worlds.drone.parameters import Flying
-from rl_envs.worlds.drone.track import Track, path_check
+from rl_envs.authoring import POSITIVE, Number, OneOf, Several, derived, given_or, option, rule
+from rl_envs.worlds.drone.contact import AmongObstacles
+from rl_envs.worlds.drone.path_files import Log, path_check, refuse_idle_speed
+from rl_envs.worlds.drone.track import Track
 from rl_envs.worlds.tracker import paths
 
 ACTIONS = {
@@ -23,10 +24,10 @@ class Sigma(NamedTuple):
     angle: float
 
 
-class Parameters(Flying):
+class Parameters(AmongObstacles):
     path: Any = option(
         "wander",
-        f"one of {', '.join(paths.NAMES)}; or (x, y, z) waypoints in world axes",
+        f"one of {', '.join(paths.NAMES)}; (x, y, z) waypoints in world axes; or a CSV file",
         path_check(paths.NAMES, "(x, y, z) or (x, y)", (2, 3)),
     )
     speed: float = option(0.5, "m/s of the target along its path", Number(0, 50))
@@ -47,19 +48,31 @@ class Parameters(Flying):
 
     def check(self) -> None:
         super().check()
-        if np.shape(self.path)[1:] == (3,) and (lowest := self.path[:, 2].min()) <= self.vehicle.half_height:
+        refuse_idle_speed(self)
+        if not isinstance(self.path, str) and (lowest := self._points[:, 2].min()) <= self.vehicle.half_height:
             raise ValueError(f"a waypoint has z = {lowest:g}; z is the height above the ground")
+
+    @derived
+    def _points(self) -> Any:
+        points = self.path.points if isinstance(self.path, Log) else self.path
+        return np.column_stack([points, np.full(len(points), paths.HEIGHT)])[:, :3]
 
     @derived
     def track(self) -> Track:
         if isinstance(self.path, str):
             return paths.named_track(self.path)
-        points = np.column_stack([self.path, np.full(len(self.path), paths.HEIGHT)])[:, :3]
-        return Track.through_waypoints(points)
+        if isinstance(self.path, Log):
+            return Track.through_log(self.path.times, self._points)
+        return Track.through_waypoints(self._points)
 
     @derived
     def is_still(self) -> bool:
         return isinstance(self.path, str) and self.path == "still"
+
+    @derived
+    @rule
+    def target_speed(self) -> float:
+        return 0.0 if self.is_still else given_or(self.track.pace, self.speed)
 
     @derived
     def first_height(self) -> float:
@@ -69,6 +82,12 @@ class Parameters(Flying):
     @derived
     def wide_start(self) -> bool:
         return self.start_spread == "wide"
+
+    @derived
+    @rule
+    def loop_delay(self) -> float:
+        """Whoever commands the motors directly must allow for the delay of its actions."""
+        return 0.0 if self.by_rates or self.by_velocity else self.action_delay
 
     @derived
     def by_rates(self) -> bool:

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+import dataclasses
 from typing import NamedTuple
 
 from rl_envs.authoring import Axes, Floats, Rules, Vec3, When, axes_of, length, rule, to_world, transposed, vector_at
-from rl_envs.worlds.drone import flight
+from rl_envs.worlds.drone import contact, flight, link
 from rl_envs.worlds.drone.control import fly_at, hurry_motors, motor_command
-from rl_envs.worlds.drone.track import Pursuit, along, lay_track
+from rl_envs.worlds.drone.track import OnTrack, along, lay_track
 from rl_envs.worlds.drone.vehicle import FULL_PWM, Four
 from rl_envs.worlds.tracker.parameters import Parameters
 from rl_envs.worlds.tracker.scenery import SCENE
 
 
-class State(Pursuit):
-    action: Four  # The last one.
+class State(OnTrack):
+    action: Four  # The last one,
+    order: Four  # and the one that has reached the drone.
 
 
 class Seen(NamedTuple):
@@ -29,10 +31,9 @@ class Seen(NamedTuple):
 
 @rule
 def move_target(s: State, w: Parameters) -> None:
-    speed = w.speed * (not w.is_still)
-    s.travelled += speed * w.dt if s.steps else 0.0
+    s.travelled += w.target_speed * w.dt if s.steps else 0.0
     s.target_position, tangent, going = along(s, w.track, s.travelled)
-    s.target_velocity = speed * going * tangent
+    s.target_velocity = w.target_speed * going * tangent
 
 
 @rule
@@ -52,18 +53,30 @@ def reset(s: State, w: Parameters, start: Floats) -> None:
 
 
 @rule
+def follow_motors(s: State) -> None:
+    """By default an order is the motors'. The other control modes replace this command."""
+    (a, b, c, d), half = s.order, FULL_PWM / 2
+    s.command = Four(half * (a + 1), half * (b + 1), half * (c + 1), half * (d + 1))
+
+
+@rule
 def act(s: State, w: Parameters, action: tuple[float, float, float, float]) -> None:
-    """By default the action is the motors'. The other control modes replace this command."""
-    (a, b, c, d), half = action, FULL_PWM / 2
-    s.action, s.command = (
-        Four(a, b, c, d),
-        Four(half * (a + 1), half * (b + 1), half * (c + 1), half * (d + 1)),
-    )
+    s.action = s.order = Four(*action)
+    follow_motors(s)
+
+
+@rule
+def pass_on(s: State, w: Parameters) -> None:
+    link.send(s, w, s.action)
+    hover = 0.0 if w.by_rates or w.by_velocity else 2 * w.hover_pwm / FULL_PWM - 1
+    a, b, c, d, _, _ = link.received(s, w, hover)
+    s.order = Four(a, b, c, d)
+    follow_motors(s)
 
 
 @rule
 def follow_rates(s: State, w: Parameters) -> None:
-    thrust, roll, pitch, yaw = s.action
+    thrust, roll, pitch, yaw = s.order
     known = w.nominal
     extra = 4 * known.vehicle.most_thrust - known.weight if thrust > 0 else known.weight
     s.command = motor_command(known, s.spin, known.weight + thrust * extra, w.max_rate * Vec3(roll, pitch, yaw))
@@ -71,7 +84,7 @@ def follow_rates(s: State, w: Parameters) -> None:
 
 @rule
 def follow_velocity(s: State, w: Parameters) -> None:
-    x, y, z, yaw = s.action
+    x, y, z, yaw = s.order
     fly_at(s, w.nominal, w.max_speed * Vec3(x, y, z), w.max_yaw_rate * yaw)
 
 
@@ -79,7 +92,7 @@ def follow_velocity(s: State, w: Parameters) -> None:
 def judge(s: State, w: Parameters) -> None:
     flight.settle(s, w)
     distance = length(s.position - s.target_position)
-    s.reward = w.alive_bonus - w.distance_weight * distance
+    s.reward += w.alive_bonus - w.distance_weight * distance
     s.terminated = s.crashed or distance > w.bound
 
 
@@ -108,6 +121,7 @@ RULES = Rules(
     act,
     observe,
     prepare=(
+        When(link.is_needed, pass_on),
         When(lambda w: w.by_rates, follow_rates),
         When(lambda w: w.by_velocity, follow_velocity),
         When(lambda w: w.nominal.hurry > 1 and (w.by_rates or w.by_velocity), hurry_motors),
@@ -117,4 +131,7 @@ RULES = Rules(
     advance=flight.ADVANCE,
     judge=(move_target, judge),
     scene=SCENE,
+)
+WITH_OBSTACLES = dataclasses.replace(
+    RULES, prepare=(*RULES.prepare, contact.look_around), advance=(*RULES.advance, contact.bump), extends=RULES
 )

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from rl_envs.authoring import Camera, Ground, Look, Scene, Stage, add_ball, axes_of, rule
 from rl_envs.drawing import palette
+from rl_envs.worlds.drone.flight import Pursuit
 from rl_envs.worlds.drone.scenery import TARGET
-from rl_envs.worlds.drone.track import Pursuit
 from rl_envs.worlds.tracker.parameters import Parameters
 
 _BALL = Look(palette.ORANGE, TARGET)
@@ -19,7 +19,7 @@ def camera(s: Pursuit, w: Parameters) -> Camera:
 
 @rule
 def things(s: Pursuit, w: Parameters, stage: Stage) -> None:
-    add_ball(stage, _BALL, s.target_position, 0.07)
+    add_ball(stage, _BALL, s.target_position, min(0.07, 0.6 * w.nominal.vehicle.arm))
 
 
 SCENE = Scene(camera, things, ("target", "obstacle"), Ground(tile=2.0))

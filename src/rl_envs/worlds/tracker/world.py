@@ -12,7 +12,7 @@ from rl_envs.worlds.drone.twin import OnBullet
 from rl_envs.worlds.drone.world import FASTEST, HEIGHT, Drone, measured
 from rl_envs.worlds.tracker.expert import Pilot
 from rl_envs.worlds.tracker.parameters import ACTIONS, Parameters
-from rl_envs.worlds.tracker.rules import RULES, feel
+from rl_envs.worlds.tracker.rules import RULES, WITH_OBSTACLES, feel
 
 
 class Tracker(Parameters, Drone):
@@ -21,7 +21,7 @@ class Tracker(Parameters, Drone):
     keyboard_options: ClassVar[Mapping[str, Any]] = {"control": "velocity"}
 
     def rules(self) -> Rules:
-        return RULES
+        return WITH_OBSTACLES if self.obstacles else RULES
 
     def columns(self) -> Sequence[Column]:
         return [

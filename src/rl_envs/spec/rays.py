@@ -1,4 +1,4 @@
-"""Where rays meet each shape, in the shape's own axes. Each vector here holds a pack of rays."""
+"""Where rays meet each shape, in the shape's own axes. Each vector here holds one ray, or a pack of them."""
 
 from __future__ import annotations
 
