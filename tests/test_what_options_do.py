@@ -265,7 +265,7 @@ def test_the_link(make):
     def fly(actions, **options):
         env = level(make, bound=30, **options)
         rewards = [env.step(resting(env) + action)[1] for action in actions]
-        return np.array(rewards), env.state.order[:4]
+        return np.array(rewards), getattr(env.state, "order", np.array(env.state.command) / 50 - 1)[:4]
 
     actions = [0.1, -0.2, 0.3, 0.05]
     assert fly(actions, action_delay=0.1)[1] == approx([-0.2] * 4)

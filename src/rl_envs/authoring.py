@@ -42,6 +42,7 @@ from rl_envs.spec.model import Model, Outcome, sampler, tabulator
 from rl_envs.spec.observations import Column, Described
 from rl_envs.spec.options import Options, derived, option
 from rl_envs.spec.rays import crossing
+from rl_envs.spec.rules import Rule, Rules, When
 from rl_envs.spec.scene import (
     BALL,
     BOX,
@@ -64,18 +65,7 @@ from rl_envs.spec.scene import (
 )
 from rl_envs.spec.state import Episode, Many
 from rl_envs.spec.tables import read_table, whole_number_key
-from rl_envs.spec.world import (
-    Physics,
-    Policy,
-    Rule,
-    Rules,
-    StatePolicy,
-    View,
-    When,
-    World,
-    keys_for,
-    observation_option,
-)
+from rl_envs.spec.world import Physics, Policy, StatePolicy, View, World, keys_for, observation_option
 from rl_envs.trial import tried
 
 __all__ = [

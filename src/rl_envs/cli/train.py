@@ -21,7 +21,7 @@ from rl_envs.deep import tuned
 from rl_envs.deep.settings import SETTINGS
 from rl_envs.recording import save_gif
 from rl_envs.spec.checks import OneOf, refuse_unknown_keys
-from rl_envs.spec.world import ENV_KEYWORDS
+from rl_envs.spec.declarations import ENV_KEYWORDS
 
 EPISODES, EPISODES_ON_PYBULLET, GIF_SECONDS = 100, 20, 10.0
 

@@ -24,8 +24,9 @@ from rl_envs.compiler.guards import GuardedCompiler
 from rl_envs.compiler.layout import describe
 
 # No fast-math, so that SIMD code, scalar code and other machines round alike. No reference counting, as rules
-# never allocate. Everything is inlined, because LLVM cannot vectorise across a call.
-FLAGS = {"error_model": "numpy", "_nrt": False, "forceinline": True}
+# never allocate. Everything is inlined, because LLVM cannot vectorise across a call. No C code calls a
+# rule, so no time is spent on compiling a wrapper for that.
+FLAGS = {"error_model": "numpy", "_nrt": False, "forceinline": True, "no_cfunc_wrapper": True}
 
 _LIBRARIES = (
     "cmath",

@@ -70,7 +70,7 @@ def compile_for(function: Any, *kinds: Any) -> Callable[..., Any]:
 def _compile(function: Any, signature: tuple[Any, ...], digest: str) -> Any:
     twin = captures.fresh_copy(function)
     twin.__qualname__ = f"{function.__name__}_{digest[:20]}"  # Each signature has a symbol of its own too.
-    dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **FLAGS | {"forceinline": False})(twin)
+    dispatcher = numba.njit(nogil=True, **FLAGS | {"forceinline": False})(twin)
     dispatcher._cache = cache_for(function, digest)
     collecting = gc.isenabled()
     gc.disable()  # Compiling makes millions of objects, and scanning them is a tenth of its time.

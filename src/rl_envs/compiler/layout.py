@@ -60,6 +60,7 @@ ByteRows = Annotated[NDArray[np.uint8], Array("uint8", 2)]
 class Layout:
     fields: tuple[tuple[str, Any], ...]
     own: tuple[str, ...] = ()  # The parameters of which each env may have its own value, in a table beside the record.
+    arrays_apart: bool = False  # If so, its arrays take none of its words. A state's are found through the record.
 
     @functools.cached_property
     def kinds(self) -> dict[str, Any]:
@@ -67,11 +68,15 @@ class Layout:
 
     @functools.cached_property
     def offsets(self) -> dict[str, int]:
-        return _running_total({name: width(kind) for name, kind in self.fields})
+        return _running_total(self._widths)
 
     @functools.cached_property
     def size(self) -> int:
-        return sum(width(kind) for _, kind in self.fields)
+        return sum(self._widths.values())
+
+    @property
+    def _widths(self) -> dict[str, int]:
+        return {name: 0 if self.arrays_apart and isinstance(kind, Array) else width(kind) for name, kind in self.fields}
 
     @functools.cached_property
     def own_offsets(self) -> dict[str, int]:
@@ -87,7 +92,9 @@ class Layout:
     @functools.cached_property
     def description(self) -> str:
         """Equal for two layouts exactly when compiled code can treat them alike."""
-        return str([(name, describe(kind)) for name, kind in self.fields]) + str(self.own)
+        return (
+            str([(name, describe(kind)) for name, kind in self.fields]) + str(self.own) + " apart" * self.arrays_apart
+        )
 
     @functools.cached_property
     def format(self) -> str:
@@ -105,7 +112,7 @@ class Layout:
         return self.description
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Layout, (self.fields, self.own)  # Another process hashes text differently.
+        return Layout, (self.fields, self.own, self.arrays_apart)  # Another process hashes text differently.
 
 
 def _running_total(widths: dict[str, int]) -> dict[str, int]:

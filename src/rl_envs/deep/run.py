@@ -21,8 +21,8 @@ from rl_envs.deep.networks import Network
 from rl_envs.deep.results import Curve, Policy, Trained
 from rl_envs.deep.settings import Shared
 from rl_envs.spec.checks import Number, refuse_unknown
+from rl_envs.spec.declarations import ENV_KEYWORDS
 from rl_envs.spec.plain import as_plain_data
-from rl_envs.spec.world import ENV_KEYWORDS
 
 S = TypeVar("S", bound=Shared)
 N = TypeVar("N", bound=Network)

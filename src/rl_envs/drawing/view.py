@@ -106,7 +106,8 @@ class View(Generic[W]):
 
     def show(self, s: Any, trail: Trail, frames_per_second: float) -> None:
         self._window = self._window or Window(f"rl-envs: {self.title(s)}")
-        frames = [] if self.closed_by_user else self.frames_of_step(s, trail, int(_SMOOTH_RATE / frames_per_second))
+        count = int(_SMOOTH_RATE / frames_per_second) if frames_per_second else 1  # A rate of 0 sets no limit.
+        frames = [] if self.closed_by_user else self.frames_of_step(s, trail, count)
         for frame in frames:
             self._window.show(frame, len(frames) * frames_per_second)
 

@@ -12,7 +12,8 @@ from rl_envs.compiler.instructions import unsigned
 from rl_envs.compiler.intrinsics import row_reader
 from rl_envs.compiler.jit import rule
 from rl_envs.compiler.layout import Numbers
-from rl_envs.spec.world import Rule, World
+from rl_envs.spec.rules import Rule
+from rl_envs.spec.world import World
 
 
 class ActionReader:

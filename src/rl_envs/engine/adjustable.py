@@ -16,9 +16,10 @@ from rl_envs.compiler.errors import briefly, nearest
 from rl_envs.engine.readings import READ_ONLY
 from rl_envs.engine.simulation import Simulation
 from rl_envs.spec.checks import OneOf, refuse_unknown
+from rl_envs.spec.declarations import ENV_KEYWORDS
 from rl_envs.spec.plain import as_plain_data
 from rl_envs.spec.settings import Settings
-from rl_envs.spec.world import ENV_KEYWORDS, World
+from rl_envs.spec.world import World
 
 AnyWorld = str | type[World] | Settings
 

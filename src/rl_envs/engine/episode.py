@@ -9,8 +9,8 @@ from rl_envs.compiler.intrinsics import result_checker
 from rl_envs.compiler.jit import generated, rule, spliced
 from rl_envs.compiler.layout import Array, Bits, Floats
 from rl_envs.maths.chance import advanced, fraction, scramble
+from rl_envs.spec.rules import Rule, Rules
 from rl_envs.spec.state import Episode, blank_of, state_layout
-from rl_envs.spec.world import Rule, Rules
 
 
 class EpisodeLogic(NamedTuple):

@@ -20,20 +20,22 @@ from rl_envs.engine.record import FIRST_INFO_FLAG
 from rl_envs.maths.chance import advanced, normals_at, scramble
 from rl_envs.maths.scalars import clip
 from rl_envs.spec.observations import Part
+from rl_envs.spec.rules import Rule
 from rl_envs.spec.settings import Settings
-from rl_envs.spec.world import Rule
+from rl_envs.spec.world import World
 
 
 class InfoPlan:
     """Which words of the state `info` reports, and which rows of a report each field fills."""
 
-    def __init__(self, state: Layout, names: tuple[str, ...]) -> None:
+    def __init__(self, state: Layout, world: World) -> None:
         self.flag_words: list[int] = []
         self.number_words: list[int] = []
         self.flag_rows: list[tuple[str, int]] = []
         self.number_rows: list[tuple[str, int | slice]] = []
-        for name in names:
-            kind, word, row = state.kinds[name], state.offsets[name], len(self.number_words)
+        for name in world.info():
+            field = world.info_fields.get(name, name)
+            kind, word, row = state.kinds[field], state.offsets[field], len(self.number_words)
             if kind is bool:
                 self.flag_rows.append((name, FIRST_INFO_FLAG + len(self.flag_words)))
                 self.flag_words.append(word)
@@ -48,7 +50,7 @@ def limits_of(part: Part, settings: Settings, tables: Tables) -> SimpleNamespace
     named = {column.noise: tables.row_of(column.noise) for column in part.columns if isinstance(column.noise, str)}
     if unknown := [name for name, row in named.items() if row is None]:
         raise RuleError(place_of(settings.world.columns), f"the noise {unknown[0]!r} is not one of the float options")
-    is_noisy = any(levels) or tables.may_be_set(list(named.values()))
+    is_noisy = any(levels) or any(map(tables.may_be_set, named.values()))
     rows: list[Any] = [named.get(str(column.noise), -1) for column in part.columns]
     sizes = [column.size * is_noisy for column in part.columns]
     low, high = (b if part.is_filled else np.resize(b, math.prod(part.shape)).tolist() for b in (part.low, part.high))

@@ -19,8 +19,8 @@ from rl_envs.compiler.jit import generated
 from rl_envs.compiler.layout import BLOCK, Layout, flattened, scalars_of, width
 from rl_envs.engine.storage import Words, block_table, column_in, read_field, write_field
 from rl_envs.spec.options import Options
+from rl_envs.spec.rules import Rule
 from rl_envs.spec.settings import Path, Settings
-from rl_envs.spec.world import Rule
 
 
 class Own(NamedTuple):
@@ -79,9 +79,9 @@ class Tables:
         own = self._fields.get(tuple(name.split(".")))
         return own.row if own else None
 
-    def may_be_set(self, rows: list[Any]) -> bool:
-        """Whether any env can have something other than 0 in any of these rows."""
-        return bool(self.actual[:, rows].any() or set(rows).intersection(self.drawn_rows[:, 0].tolist()))
+    def may_be_set(self, row: Any) -> bool:
+        """Whether any env can have something other than 0 in this row."""
+        return bool(np.count_nonzero(self.actual[:, row]) or row in self.drawn_rows[:, 0].tolist())
 
     def __getitem__(self, index: int) -> Any:
         """Env `index`'s `w`, for Python."""

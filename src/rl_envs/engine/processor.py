@@ -21,8 +21,9 @@ from rl_envs.engine.outputs import add_noise, observer, report_info
 from rl_envs.engine.parameters import deriver
 from rl_envs.engine.record import choose, connector, part_name, record_layout
 from rl_envs.spec.observations import Part
+from rl_envs.spec.rules import Phases, Rule, When
 from rl_envs.spec.state import state_layout
-from rl_envs.spec.world import Phases, Rule, When, World
+from rl_envs.spec.world import World
 
 # The stages, in their order. A job is a sum of them, so that outside physics can run between BEGIN and FINISH.
 CHECK, DRAW, BEGIN, FORCES, ADVANCE, FINISH, RESET, REPORT = (1 << bit for bit in range(8))
@@ -76,8 +77,9 @@ def _driver(world: World, parts: list[Part]) -> Rule:
         rounds = substeps(b.world) if job & ADVANCE else 1
         for substep in range(rounds):
             if rounds > 1 and not is_last_block:  # Load the next block while this one computes.
-                for line in range(substep, block_words // 8, rounds):
-                    prefetch(b.words, (block + 1) * block_words + 8 * line)
+                for pair in range(substep, block_words // 16, rounds):
+                    prefetch(b.words, (block + 1) * block_words + 16 * pair)
+                    prefetch(b.words, (block + 1) * block_words + 16 * pair + 8)
             forces(b, block, begin, end)
             if job & ADVANCE:
                 advance(b, block, begin, end)

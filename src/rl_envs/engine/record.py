@@ -9,7 +9,7 @@ from rl_envs.compiler.jit import generated
 from rl_envs.compiler.layout import Array, Layout, Numbers
 from rl_envs.compiler.records import state_arrays
 from rl_envs.spec.observations import Part
-from rl_envs.spec.world import Rule
+from rl_envs.spec.rules import Rule
 
 TERMINATED, TRUNCATED, FIRST_INFO_FLAG = range(3)  # Rows of a report's `flags`.
 

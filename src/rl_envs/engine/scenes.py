@@ -14,9 +14,10 @@ from rl_envs.compiler.jit import compile_for
 from rl_envs.compiler.layout import BLOCK, FloatRows, Ints, Layout, flattened, kind_of, width
 from rl_envs.engine.episode import as_procedure
 from rl_envs.maths.camera import Camera
+from rl_envs.spec.rules import Rule
 from rl_envs.spec.scene import BACKGROUND, SOLID_WIDTH, Scene, Stage, Takes, camera_at, solid_at, solids_from
 from rl_envs.spec.state import state_layout
-from rl_envs.spec.world import Rule, World
+from rl_envs.spec.world import World
 
 MOST_SOLIDS = 1_000_000  # In one picture.
 _UNBOUNDED = (-math.inf,) * width(Camera), (math.inf,) * width(Camera)

@@ -59,8 +59,9 @@ class Simulation:
         self._shares, self._threads = Shares(count, threads), threads
         self._readers: list[weakref.ref[BatchState]] = []
         self._used_words = self.states.words[:, :, :count]
+        self._array_bytes = [array.data.cast("B") for array in self.states.arrays.values() if array.size]
 
-        info = self.info = InfoPlan(self.states.layout, tuple(world.info()))
+        info = self.info = InfoPlan(self.states.layout, world)
         flags, numbers = (FIRST_INFO_FLAG + len(info.flag_words), count), (len(info.number_words), count)
         parts = [((count, *part.shape), np.dtype(part.dtype)) for part in self.observation.parts]
         shapes: list[Any] = [*parts, (flags, bool), (numbers, float)]
@@ -295,7 +296,7 @@ class Simulation:
         return Snapshot(
             self._origin or self._our_origin(),
             self._used_words.tobytes(),
-            tuple([array.tobytes() for array in self.states.arrays.values()]),
+            tuple(map(memoryview.tobytes, self._array_bytes)),
             self.tables.lots.tobytes(),
             self.trails.rings.tobytes() if self.trails else b"",
             self.physics.save() if self.physics else b"",
@@ -313,8 +314,8 @@ class Simulation:
                 except ValueError:
                     raise ValueError(snapshot.MISFIT) from None
         self._used_words[...] = np.ndarray(self._used_words.shape, np.int64, saved.words)
-        for array, data in zip(self.states.arrays.values(), saved.arrays, strict=True):
-            array[...] = np.ndarray(array.shape, array.dtype, data)
+        for k, data in enumerate(saved.arrays):
+            self._array_bytes[k][:] = data
         if saved.lots:
             self.tables.lots[:] = np.frombuffer(saved.lots, np.uint64)
             self.run(self.record, DRAW, 0, self.count)

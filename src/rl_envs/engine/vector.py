@@ -21,8 +21,9 @@ from rl_envs.engine.shell import Shell, seed_bits
 from rl_envs.engine.simulation import EVERYONE, NEVER, Report, Simulation
 from rl_envs.engine.starts import read_starts
 from rl_envs.spec.checks import COUNT, Number
+from rl_envs.spec.declarations import BATCH_KEYWORDS
 from rl_envs.spec.plain import as_plain_data
-from rl_envs.spec.world import BATCH_KEYWORDS, World, action_space
+from rl_envs.spec.world import World, action_space
 
 THREADS = Number(1, 1024, whole=True)
 

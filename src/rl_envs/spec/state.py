@@ -53,7 +53,7 @@ def state_layout(cls: type, is_entity: bool = False) -> Layout:
             cause = f"{name} cannot be stored; a field is a float, an int, a bool, a NamedTuple of those{others}"
             raise RuleError(_place_of_field(cls, name), cause)
         fields.append((name, kind))
-    return Layout(tuple(fields))
+    return Layout(tuple(fields), arrays_apart=True)
 
 
 def _place_of_field(cls: type, name: str) -> str:

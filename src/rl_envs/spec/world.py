@@ -12,56 +12,16 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from rl_envs.compiler.captures import digest
-from rl_envs.compiler.errors import RuleError, nearest, place_of
-from rl_envs.compiler.layout import Array, scalars_of
+from rl_envs.compiler.errors import RuleError, place_of
 from rl_envs.spec.checks import PIXELS, Check, Several
+from rl_envs.spec.declarations import check_declarations
 from rl_envs.spec.observations import Column, Described, Observation, picture_parts, read_names
-from rl_envs.spec.options import Options, option, per_class
-from rl_envs.spec.scene import BACKGROUND, MOST_CLASSES, Scene, Stage
-from rl_envs.spec.state import Episode, state_layout
+from rl_envs.spec.options import Options, option
+from rl_envs.spec.rules import Rules, SameCode
+from rl_envs.spec.scene import Stage
 
-Rule = Callable[..., Any]
 Policy = Callable[[Any], Any]
 Frame = NDArray[np.uint8]
-
-ENV_KEYWORDS = ("render_mode", "width", "height")
-BATCH_KEYWORDS = ("autoreset_mode", "max_episode_steps", "num_threads")
-_TAKEN = {*ENV_KEYWORDS, *BATCH_KEYWORDS, "id", "world", "num_envs", "vectorization_mode", "wrappers", "nominal"}
-
-
-class When(NamedTuple):
-    """A phase that runs only where `wanted(w)`. Unlike an `if` in a vectorised rule, it is free when off."""
-
-    wanted: Callable[[Any], object]
-    phase: Rule
-
-
-Phases = tuple[Rule | When, ...]
-
-
-@dataclasses.dataclass(frozen=True)
-class Rules:
-    """A world's compiled functions, of one env's state `s` and its parameters `w`.
-
-    A step is `act` and `prepare`, then `w.substeps` times `forces` and `advance`, then `judge`. The engine runs each
-    phase over a block of envs before the next, so that each can be vectorised. A simple world needs only `act`.
-    A batch also steps an env that has just ended, and discards the result.
-    """
-
-    state: type[Episode]
-    reset: Rule  # (s, w, start), where `start` is empty unless the user gave one.
-    act: Rule  # (s, w, action), an int or a tuple of floats in [−1, 1].
-    # (s, w) -> numbers, or (s, w, out) to fill an array. For a Dict or a Tuple, a dict or a tuple of such rules.
-    observe: Any = dataclasses.field(hash=False)
-    prepare: Phases = ()  # (s, w), as are the rest.
-    forces: Phases = ()
-    advance: Phases = ()
-    judge: Phases = ()
-    scene: Scene | None = None  # What a camera in the world sees.
-    # Plainer rules, with the same state and observations. An option may switch between the two, so that what is
-    # seldom used is compiled only for those who use it.
-    extends: Rules | None = None
 
 
 class Physics:
@@ -129,6 +89,7 @@ class World(Options):
     keyboard_options: ClassVar[Mapping[str, Any]] = {}  # What `rl-envs play` sets, to suit a person.
     other_names: ClassVar[Mapping[str, str]] = {}  # Another library's names for options, to point its users to ours.
     idle_action: ClassVar[int | None] = None  # If there is one, `rl-envs play` takes it instead of waiting for a key.
+    info_fields: ClassVar[Mapping[str, str]] = {}  # The state field behind each key of `info` that has another name.
     exported: ClassVar[tuple[str, ...]] = ()  # Methods that the env has too, such as `compute_reward`.
 
     observation: Any = observation_option("state")
@@ -177,7 +138,7 @@ class World(Options):
         return observation
 
     def fixtures(self, stage: Stage) -> None:
-        """Adds the solids that never move to the scene. It runs once, as plain Python."""
+        """Adds the solids that never move to the scene. It runs as plain Python, and not for each picture."""
 
     def actions(self) -> tuple[str, ...]:
         """A name for each discrete action, or for each axis if `continuous_actions`."""
@@ -197,9 +158,9 @@ class World(Options):
     def structure(self) -> Any:
         """What must stay the same when an option changes, besides the observation space."""
         rules = self.rules()
-        _check_declarations(self, rules)
+        check_declarations(self, rules)
         return (
-            _SameCode(rules.extends or rules),
+            SameCode(rules.extends or rules),
             len(self.actions()),
             self.continuous_actions(),
             tuple(self.info()),
@@ -268,20 +229,6 @@ class World(Options):
         return keys_for(*((plus, minus, 1.0) for plus, minus in pairs[:count]), axes=count)
 
 
-@dataclasses.dataclass(frozen=True, eq=False)
-class _SameCode:
-    """A world may make its functions anew on each call, so rules are also equal if their code and constants are."""
-
-    rules: Rules
-
-    def __eq__(self, other: Any) -> bool:
-        return bool(self.rules == other.rules or self._digest() == other._digest())
-
-    def _digest(self) -> str:
-        fields = vars(self.rules).values()
-        return digest(tuple(tuple(field.items()) if isinstance(field, Mapping) else field for field in fields))
-
-
 def keys_for(*pairs: tuple[str, str, float], axes: int | None = None) -> Mapping[str, Any]:
     """From each continuous axis's key for plus, key for minus, and how hard they push."""
     unit = np.eye(axes or len(pairs))
@@ -295,40 +242,3 @@ def keys_for(*pairs: tuple[str, str, float], axes: int | None = None) -> Mapping
 def action_space(world: World) -> spaces.Discrete[Any] | spaces.Box:
     count = len(world.actions())
     return spaces.Box(-1.0, 1.0, (count,)) if world.continuous_actions() else spaces.Discrete(count)
-
-
-def _check_declarations(world: World, rules: Rules) -> None:
-    _check_class(type(world), rules)
-    kinds = state_layout(rules.state).kinds
-    for method in (world.actions, world.info):
-        if isinstance(names := method(), str) or not (names or method == world.info):
-            raise RuleError(
-                place_of(method, "return"), f'it must return a tuple of names, such as ("{names or "push"}",)'
-            )
-    for name in world.info():
-        if name not in kinds:
-            raise RuleError(place_of(world.info, "return"), f"the state has no field {name!r}; {nearest(name, kinds)}")
-        if kinds[name] is not bool and set(scalars_of(kinds[name])) != {float}:
-            raise RuleError(place_of(world.info, "return"), f"{name} must be a bool, a float or a tuple of floats")
-    if unsized := [name for name, kind in kinds.items() if isinstance(kind, Array) and name not in world.array_sizes()]:
-        raise RuleError(place_of(type(world)), f"its method array_sizes(self) must give the length of {unsized[0]!r}")
-
-
-@per_class
-def _check_class(cls: type[World], rules: Rules) -> None:
-    if taken := sorted(_TAKEN & cls.declared().keys()):
-        raise RuleError(place_of(cls, taken[0]), f"{taken[0]} is a keyword of every env; give the option another name")
-    if not (isinstance(rules.state, type) and issubclass(rules.state, Episode)):
-        raise RuleError(place_of(cls.rules, "return"), "Rules must be given the state first: a subclass of Episode")
-    phases = [getattr(phase, "phase", phase) for phase in (*rules.prepare, *rules.forces, *rules.advance, *rules.judge)]
-    roles: list[Any] = [(rules.reset, "s, w, start"), (rules.act, "s, w, action"), *((p, "s, w") for p in phases)]
-    if scene := rules.scene:
-        roles += [(scene.camera, "s, w"), (scene.things, "s, w, stage")]
-        if not isinstance(scene.classes, tuple) or len(BACKGROUND + scene.classes) > MOST_CLASSES:
-            most = MOST_CLASSES - len(BACKGROUND)
-            raise RuleError(place_of(cls.rules, "return"), f"a Scene's classes are a tuple of at most {most} names")
-    for function, arguments in roles:
-        try:
-            inspect.signature(function).bind(*arguments.split())
-        except TypeError:
-            raise RuleError(place_of(function), f"in its place in Rules, it must take ({arguments})") from None

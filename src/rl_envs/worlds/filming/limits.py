@@ -11,11 +11,12 @@ import numpy as np
 from rl_envs.authoring import ZERO, FloatRows, Vec3
 from rl_envs.worlds.filming import shots
 from rl_envs.worlds.filming.parameters import Parameters
-from rl_envs.worlds.filming.script import Take
+from rl_envs.worlds.filming.script import Take, columns_of
 from rl_envs.worlds.filming.staging import directions_at
 from rl_envs.worlds.filming.subject import clearance
 
 MARGIN = 0.25  # m that a shot keeps from the ground and the subject.
+_TO_THE_LEFT = np.array([[0, 1, 0], [-1, 0, 0], [0, 0, 0]])
 _WALKS = 6  # Stretches of a shuffled path along which a sequence's joins are tried.
 _MOMENTS = 12  # At which each join is tried.
 
@@ -29,11 +30,7 @@ def refuse_impossible(w: Parameters, bend: float) -> None:
 
 
 def _check_take(w: Parameters, take: Take, bend: float) -> None:
-    name, system, places = (
-        take.name,
-        take.move.system,
-        np.column_stack(np.broadcast_arrays(*take.move.place, take.risen))[:, :3],
-    )
+    name, system, places = take.name, take.move.system, columns_of(take.move.place, len(take.places))
     if take.move.orbits:
         places = np.array([shots.orbit(w.radius, w.altitude, w.angular_speed, 0, k * w.dt) for k in range(5)])
     if (gap := float(np.min(clearance(w, Vec3(*places.T))))) < MARGIN:
@@ -44,19 +41,21 @@ def _check_take(w: Parameters, take: Take, bend: float) -> None:
     if name == "flythrough" and w.vehicle.radius > 1.5 - MARGIN:
         raise ValueError(f"the flythrough shot's gate is 3 m wide, and this vehicle {2 * w.vehicle.radius:.3g} m")
     speed = 0.0 if system == shots.GROUND else w.target_speed
-    for turn in bend * speed * (system == shots.FOLLOWING) * np.array([[0, 0, 1], [0, 0, -1]]):
-        velocity = np.gradient(places, w.dt, axis=0) + np.cross(turn, places)
-        acceleration = np.gradient(velocity, w.dt, axis=0) + np.cross(turn, velocity)
+    fastest_turn = bend * speed * (system == shots.FOLLOWING)
+    for turn in (fastest_turn, -fastest_turn):
+        # The system's turning adds a motion at right angles to each place, and then to each velocity.
+        velocity = np.gradient(places, w.dt, axis=0) + turn * places @ _TO_THE_LEFT
+        acceleration = np.gradient(velocity, w.dt, axis=0) + turn * velocity @ _TO_THE_LEFT
         if take.move.angles:
             sweep = max(np.abs(np.gradient(angle + 0 * take.risen, w.dt)).max() for angle in take.move.angles)
         else:
             sweep = _sweep(w, places, velocity, w.target_speed - speed)
-        pan = abs(w.angular_speed) + abs(turn[2]) if name == "orbit" else 0.0
+        pan = abs(w.angular_speed) + fastest_turn if name == "orbit" else 0.0
         _refuse_demands(
             w,
-            f"for the {name} shot, with the target at {w.target_speed:.3g} m/s and turning at {abs(turn[2]):.2f} rad/s",
+            f"for the {name} shot, with the target at {w.target_speed:.3g} m/s and turning at {fastest_turn:.2f} rad/s",
             speed + np.linalg.norm(velocity, axis=1).max(),
-            speed * abs(turn[2]) + np.linalg.norm(acceleration, axis=1).max(),
+            speed * fastest_turn + np.linalg.norm(acceleration, axis=1).max(),
             max(sweep, pan),
         )
 

@@ -42,7 +42,6 @@ class State(gimbal.Shooting, OnTrack):
     gaze_velocity: Vec3
     position_term: float
     position_error: float  # m
-    drone_position: Vec3
     camera_direction: Vec3
 
 
@@ -90,13 +89,17 @@ def wanted_at(s: State, w: Parameters, step: int) -> Vec3:
 
 
 @rule
-def move_target(s: State, w: Parameters) -> None:
-    s.travelled = walked_by(s, w, s.steps + (s.steps > 0))
-    s.target_position, ahead = system_at(s, w, s.travelled)
+def place_target(s: State, w: Parameters, origin: Vec3, ahead: Vec3) -> None:
     _, (x, y, _), going = along(s, w.track, s.travelled)
+    s.target_position, s.target_heading = origin, atan2(ahead.y, ahead.x)
     # On a user's path the subject slows down for corners, and its system turns more gently than it does.
     s.target_velocity = w.target_speed * going * (ahead if w.is_named_path else Vec3(x, y, 0.0))
-    s.target_heading = atan2(ahead.y, ahead.x)
+
+
+@rule
+def move_target(s: State, w: Parameters) -> None:
+    s.travelled = walked_by(s, w, s.steps + 1)
+    place_target(s, w, *system_at(s, w, s.travelled))
 
 
 @rule
@@ -107,7 +110,7 @@ def plan_ahead(s: State, w: Parameters) -> None:
 @rule
 def measure(s: State, w: Parameters) -> None:
     s.camera_direction = gimbal.aim(s, w)
-    s.drone_position, s.position_error = s.position, length(s.position - s.wanted)
+    s.position_error = length(s.position - s.wanted)
 
 
 @rule
@@ -133,9 +136,9 @@ def begin_the_shot(s: State, w: Parameters, start: Floats) -> None:
         first = along(s, w.track, 0.0)[0]
         s.origin = Vec3(first.x, first.y, 0.0)
     s.shot, s.bearing = choice(s, w.choices), uniform(s, -math.pi, math.pi)
-    move_target(s, w)
-
     target, ahead = system_at(s, w, 0.0)
+    place_target(s, w, target, ahead)
+
     s.position = target + turned(place_in(w, s.shot, s.bearing, 0), ahead.y, ahead.x)
     if not len(start):
         most = min(w.start_offset, 0.5 * w.bound, _ROOM_BY_A_PROP if len(w.props) else math.inf)

@@ -83,13 +83,13 @@ def eased(share: Any) -> Any:
     return share * share * (3 - 2 * share)
 
 
-def _columns(values: Sequence[Any], count: int) -> FloatRows:
+def columns_of(values: Sequence[Any], count: int) -> FloatRows:
     return np.column_stack([value + np.zeros(count) for value in values])
 
 
 def whole_take(name: str, move: Move, count: int) -> Take:
     """A shot that has the episode to itself."""
-    return Take(name, move, 0, _columns(move.place, count), np.ones(count), np.ones(count), np.zeros(count))
+    return Take(name, move, 0, columns_of(move.place, count), np.ones(count), np.ones(count), np.zeros(count))
 
 
 def through_keyframes(keyframes: FloatRows, seconds: Floats) -> Move:
@@ -113,7 +113,7 @@ def takes_in_turn(w: Any, sequence: Sequence[tuple[str, float]], frames: int, be
         ends = _seen_from_the_subject(w, takes[-1], firsts[k], bend) if k else [Vec3(-1.0, 0.0, 0.0)]
         bearing = math.atan2(ends[0].y, ends[0].x)
         opening = _move(w, name, np.zeros(1), np.zeros(1), bearing)
-        start = _columns(opening.place, 1)[0]
+        start = columns_of(opening.place, 1)[0]
         # A shot that has props waits for its join to end, so that the drone meets them as planned.
         longest = w.dt * own_steps * (0.6 if opening.props else 1.0)
         join = min(_join_seconds(w, max(math.dist(end, start) for end in ends)), longest) if k else 0.0
@@ -185,7 +185,7 @@ def cues_of(take: Take, look_distance: float, first_prop: int) -> FloatRows:
     tallest = max((prop.centre.z + prop.half_size.z for prop in props), default=0.0) + CENTRE_HEIGHT
     cue = [take.weights, system == FOLLOWING, take.first, system == RAIL, *look, take.swerves]
     cue += [first_prop, first_prop + len(props) * (take.risen > 0), tallest * (1 - take.risen)]
-    return _columns(cue, len(take.places))
+    return columns_of(cue, len(take.places))
 
 
 def on_reels(takes: Sequence[Take], tables: Sequence[FloatRows], reels: int, frames: int) -> FloatRows:

@@ -42,6 +42,8 @@ INFO = (
 
 
 class Filming(Parameters, CameraDrone):
+    info_fields: ClassVar[Mapping[str, str]] = {"drone_position": "position"}
+
     def check(self) -> None:
         super().check()
         refuse_idle_speed(self)

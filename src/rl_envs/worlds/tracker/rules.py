@@ -15,8 +15,7 @@ from rl_envs.worlds.tracker.scenery import SCENE
 
 
 class State(OnTrack):
-    action: Four  # The last one,
-    order: Four  # and the one that has reached the drone.
+    action: Four  # The last one.
 
 
 class Seen(NamedTuple):
@@ -31,7 +30,7 @@ class Seen(NamedTuple):
 
 @rule
 def move_target(s: State, w: Parameters) -> None:
-    s.travelled += w.target_speed * w.dt if s.steps else 0.0
+    s.travelled += w.target_speed * w.dt * (s.steps > 0)
     s.target_position, tangent, going = along(s, w.track, s.travelled)
     s.target_velocity = w.target_speed * going * tangent
 
@@ -53,16 +52,9 @@ def reset(s: State, w: Parameters, start: Floats) -> None:
 
 
 @rule
-def follow_motors(s: State) -> None:
-    """By default an order is the motors'. The other control modes replace this command."""
-    (a, b, c, d), half = s.order, FULL_PWM / 2
-    s.command = Four(half * (a + 1), half * (b + 1), half * (c + 1), half * (d + 1))
-
-
-@rule
 def act(s: State, w: Parameters, action: tuple[float, float, float, float]) -> None:
-    s.action = s.order = Four(*action)
-    follow_motors(s)
+    """The command begins as the action. The link may delay it, and then the control mode turns it into PWM."""
+    s.action = s.command = Four(*action)
 
 
 @rule
@@ -70,13 +62,18 @@ def pass_on(s: State, w: Parameters) -> None:
     link.send(s, w, s.action)
     hover = 0.0 if w.by_rates or w.by_velocity else 2 * w.hover_pwm / FULL_PWM - 1
     a, b, c, d, _, _ = link.received(s, w, hover)
-    s.order = Four(a, b, c, d)
-    follow_motors(s)
+    s.command = Four(a, b, c, d)
+
+
+@rule
+def follow_motors(s: State, w: Parameters) -> None:
+    (a, b, c, d), half = s.command, FULL_PWM / 2
+    s.command = Four(half * (a + 1), half * (b + 1), half * (c + 1), half * (d + 1))
 
 
 @rule
 def follow_rates(s: State, w: Parameters) -> None:
-    thrust, roll, pitch, yaw = s.order
+    thrust, roll, pitch, yaw = s.command
     known = w.nominal
     extra = 4 * known.vehicle.most_thrust - known.weight if thrust > 0 else known.weight
     s.command = motor_command(known, s.spin, known.weight + thrust * extra, w.max_rate * Vec3(roll, pitch, yaw))
@@ -84,7 +81,7 @@ def follow_rates(s: State, w: Parameters) -> None:
 
 @rule
 def follow_velocity(s: State, w: Parameters) -> None:
-    x, y, z, yaw = s.order
+    x, y, z, yaw = s.command
     fly_at(s, w.nominal, w.max_speed * Vec3(x, y, z), w.max_yaw_rate * yaw)
 
 
@@ -122,6 +119,7 @@ RULES = Rules(
     observe,
     prepare=(
         When(link.is_needed, pass_on),
+        When(lambda w: not (w.by_rates or w.by_velocity), follow_motors),
         When(lambda w: w.by_rates, follow_rates),
         When(lambda w: w.by_velocity, follow_velocity),
         When(lambda w: w.nominal.hurry > 1 and (w.by_rates or w.by_velocity), hurry_motors),
