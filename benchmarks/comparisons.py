@@ -130,6 +130,9 @@ def comparisons():
         )
     yield "DroneOrbit, `make`", 20, ours("single", "DroneOrbit", chunk=100), pyflyt("single", chunk=20)
     yield "DroneOrbitFast, 4,096 envs", 15, ours("batch", "DroneOrbitFast", envs=4096), crazyflow(4096)
+    yield "DroneCinema, `make`", 2, ours("single", "DroneCinema", chunk=100), pyflyt("single", chunk=20)
+    yield "DroneCinemaFast, 4,096 envs", 2, ours("batch", "DroneCinemaFast", envs=4096), crazyflow(4096)
+    yield "SonarGoal, `make`", 2, ours("single", "SonarGoal"), irsim
     yield "SonarRobot, `make`", 100, ours("single", "SonarRobot"), irsim
     yield "SonarRobot, 4,096 envs", 2000, ours("batch", "SonarRobot", envs=4096), irsim
     yield (
@@ -154,7 +157,7 @@ def comparisons():
     tiny = {"id": "panda_gym:PandaPickAndPlace-v3", "renderer": "Tiny", "render_width": 64, "render_height": 64}
     yield "Grasp, `make`", 20, ours("single", "Grasp", chunk=20), Side("panda-gym", "frames", tiny, "panda")
     coinrun = Side("Procgen", "procgen", {"game": "coinrun", "envs": 256}, "procgen")
-    for name in ("DroneOrbitFast", "QuadrotorFast", "Cliff", "CartPole", "RatMaze", "SonarRobot"):
+    for name in ("DroneOrbitFast", "DroneCinemaFast", "QuadrotorFast", "Cliff", "CartPole", "RatMaze", "SonarRobot"):
         yield f"{name}, 64×64 pixels, 256 envs, one thread", 2, ours("batch", name, **PIXELS), coinrun
     yield (
         "CartPole, Stable-Baselines3 adapter, 256 envs",

@@ -21,6 +21,8 @@ COSTLY = {
     "DroneOrbitFast": ROUGH,
     "DroneShot": ROUGH | {"shot": "random"},
     "DroneShotFast": ROUGH | {"shot": "random"},
+    "DroneCinemaFast": ROUGH | {"action_delay": 0.07, "tree_spacing": 2},
+    "SonarGoal": {"rooms": (6, 6), "beams": 128, "sensor_noise": 0.02},
     "Highway": {"control": "continuous", "politeness": 0.3, "observation": ["grid", "lidar"]},
     "LaneKeep": {"track": "generated", "observation": "lidar"},
 }

@@ -28,7 +28,7 @@ GIFS = {  # Seconds and frames a second.
     "QuadrotorFast": (4, 10),
     "DroneOrbitFast": (7, 7),
     "DroneShotFast": (14, 1.5),
-    "DroneCinemaFast": (5, 5),
+    "DroneCinemaFast": (4, 4),
     "SonarGoal": (12, 5),
     "Highway": (9, 10),
     "Overtake": (12, 8),

@@ -190,6 +190,18 @@ def test_cloning_fails_where_dagger_flies_and_the_dataset_makes_its_env(tmp_path
     assert [env.step(action)[1] for action in episode.actions] == episode.rewards.tolist()
 
 
+@needs_pybullet
+def test_the_sim_to_real_example_flies_both_policies(tmp_path):
+    survivals = figures_printed("sim_to_real", tmp_path)
+    assert len(survivals) == 2 and all(0 <= share <= 100 for share in survivals.values())
+    assert imageio.imread(tmp_path / "out/sim_to_real.png").std() > 5
+
+
+def test_the_filming_example_reports_teacher_and_student(tmp_path):
+    shares = figures_printed("learn_to_film", tmp_path)
+    assert len(shares) == 2 and all(0 < share < 50 for share in shares.values())
+
+
 def test_a_transferred_policy_is_ahead(tmp_path):
     returns = figures_printed("transfer", tmp_path)
     assert returns["transferred"] > 900 and returns["from scratch"] < 500

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 from rl_envs.authoring import PROBABILITY, Number, Vec3, derived, option, rule
@@ -16,7 +17,7 @@ USUAL_HEIGHT = 2.6  # m
 
 class Parameters(WithCamera):
     gusts: float = option(3.0, "m/s, the wind's standard deviation on each axis", Number(0, 50))
-    start_aim: float = option(0.25, "rad by which pan and tilt miss at the start, at most", Number(0, 3.14))
+    start_aim: float = option(0.25, "rad by which pan and tilt miss at the start, at most", Number(0, math.pi))
     max_speed: float = option(5.0, "m/s at a full action", Number(1e-3, 100))
     framing: Any = option(
         "long", "the subject's size: long, medium, close, or a share of the film's height", read_framing

@@ -1,23 +1,18 @@
-"""Turns a shot, keyframes or a sequence of shots into the tables that the rules read, with a row for each step."""
+"""Turns shots and keyframes into the tables that the rules read, with a row for each step."""
 
 from __future__ import annotations
 
-import itertools
-import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from rl_envs.authoring import FloatRows, Floats, Number, OneOf, Vec3, rows_of
+from rl_envs.authoring import FloatRows, Floats, OneOf, Vec3, rows_of
 from rl_envs.worlds.filming import shots
 from rl_envs.worlds.filming.shots import FOLLOWING, RAIL, Move
 from rl_envs.worlds.filming.subject import CENTRE_HEIGHT
 
 LONGEST = 3600.0  # s
-_SHORTEST_JOIN = 3.0  # s
-_RISING = 1.0  # s that a prop takes to come out of the ground, or to go back.
-_OVERHEAD = 2.5  # m above the subject's centre at which a join is half done, at least.
 
 
 class Cue(NamedTuple):
@@ -65,18 +60,6 @@ def _is_nested(key: Any) -> bool:
     return isinstance(key, list | tuple) and len(key) == 2 and isinstance(key[1], list | tuple | np.ndarray)
 
 
-def read_sequence(name: str, value: Any) -> tuple[tuple[str, float], ...]:
-    is_list = isinstance(value, list | tuple) and 1 <= len(value) <= 100
-    if not (is_list and all(isinstance(pair, list | tuple) and len(pair) == 2 for pair in value)):
-        raise ValueError(f'{name} must be a list of 1 to 100 pairs, such as [("establish", 8), ("orbit", 20)]')
-    pairs = tuple(
-        (OneOf(shots.NAMES)(f"shot in {name}[{k}]", shot), Number(0.5, LONGEST)(f"{name}[{k}]'s seconds", seconds))
-        for k, (shot, seconds) in enumerate(value)
-    )
-    Number(0, LONGEST)(f"the {name}'s seconds in all", sum(seconds for _, seconds in pairs))
-    return pairs
-
-
 def eased(share: Any) -> Any:
     """Goes from 0 to 1 as `share` does, and is at rest at both ends."""
     share = np.clip(share, 0, 1)
@@ -100,81 +83,6 @@ def through_keyframes(keyframes: FloatRows, seconds: Floats) -> Move:
     held = np.concatenate([times[:1] - 1, times, times[-1:] + 1]), np.vstack([places[0], places, places[-1]])
     x, y, z = PchipInterpolator(*held)(seconds.clip(times[0], times[-1])).T
     return Move(FOLLOWING, (x, y, z))
-
-
-def takes_in_turn(w: Any, sequence: Sequence[tuple[str, float]], frames: int, bend: float) -> list[Take]:
-    """Each shot begins with a join, in which it takes over from the one before. That one runs on meanwhile."""
-    firsts = [round(seconds / w.dt) for seconds in itertools.accumulate((pair[1] for pair in sequence), initial=0)]
-    takes: list[Take] = []
-    for k, (name, seconds) in enumerate(sequence):
-        is_last, own_steps = k == len(sequence) - 1, firsts[k + 1] - firsts[k]
-        times = w.dt * np.arange((frames if k + 2 >= len(sequence) else firsts[k + 2]) - firsts[k])
-        # Where the shot before may have left the drone, in the target's system now.
-        ends = _seen_from_the_subject(w, takes[-1], firsts[k], bend) if k else [Vec3(-1.0, 0.0, 0.0)]
-        bearing = math.atan2(ends[0].y, ends[0].x)
-        opening = _move(w, name, np.zeros(1), np.zeros(1), bearing)
-        start = columns_of(opening.place, 1)[0]
-        # A shot that has props waits for its join to end, so that the drone meets them as planned.
-        longest = w.dt * own_steps * (0.6 if opening.props else 1.0)
-        join = min(_join_seconds(w, max(math.dist(end, start) for end in ends)), longest) if k else 0.0
-        wait = join * bool(opening.props)
-        move = _move(w, name, times, eased((times - wait) / (seconds - wait)), bearing)
-        rising = eased((times - join) / _RISING + 1) if k else np.ones(len(times))
-        risen = rising if is_last else rising * eased((seconds - times) / _RISING)
-        take = whole_take(name, move, len(times))._replace(first=firsts[k], risen=risen)
-        if k:
-            _join(takes[-1], take, eased(times / join), ends[0])
-        takes.append(take)
-    return takes
-
-
-def _move(w: Any, name: str, times: Floats, progress: Floats, bearing: float) -> Move:
-    if name != "orbit":
-        return shots.MOVES[name](w.radius, w.altitude, progress)
-    x, y, z = np.transpose([shots.orbit(w.radius, w.altitude, w.angular_speed, bearing, time) for time in times])
-    return Move(FOLLOWING, (x, y, z))
-
-
-def _seen_from_the_subject(w: Any, take: Take, step: int, bend: float) -> list[Vec3]:
-    """A take's place at this step: if the subject has walked straight since it began, or turned as hard as it can."""
-    x, y, z = take.places[step - take.first]
-    if take.move.system == FOLLOWING:
-        return [Vec3(x, y, z)]
-    walked, places = w.target_speed * w.dt * (step - take.first), []
-    for turn in (0.0, bend * walked, -bend * walked):
-        subject = walked * np.sinc(turn / math.tau) * np.exp(0.5j * turn)
-        level = (complex(x + subject.real * (take.move.system == RAIL), y) - subject) * np.exp(-1j * turn)
-        places.append(Vec3(level.real, level.imag, z))
-    return places
-
-
-def _join_seconds(w: Any, distance: float) -> float:
-    """Long enough to use about a third of the drone's speed and acceleration, which leaves enough for the shots."""
-    return max(_SHORTEST_JOIN, 4 * distance / w.max_speed, math.sqrt(18 * distance / w.most_acceleration))
-
-
-def _join(before: Take, after: Take, weights: Floats, last_place: Vec3) -> None:
-    """Hands the weight over, from a shot that has left the drone at `last_place`."""
-    offset = after.first - before.first
-    shared, bow = len(before.weights) - offset, 4 * weights * (1 - weights)
-    after.weights[:], before.weights[offset:] = weights, before.weights[offset:] * (1 - weights[:shared])
-
-    # The drone arches upwards, so that it does not fly through the subject.
-    arch = max(0.0, _OVERHEAD - (last_place.z + after.places[0, 2]) / 2) * bow**2
-    after.places[:, 2] += arch
-    before.places[offset:, 2] += arch[:shared]
-
-    # A point to look at that went straight across could pass under the drone, where the pan cannot keep up with it.
-    if before.move.angles or after.move.angles:
-        turn = math.sin(_pan_of(after, 0, Vec3(*after.places[0])) - _pan_of(before, offset, last_place))
-        after.swerves[:] = -math.copysign(0.5, turn) * bow
-        before.swerves[offset:] -= after.swerves[:shared]
-
-
-def _pan_of(take: Take, row: int, place: Vec3) -> float:
-    if not take.move.angles:
-        return math.atan2(-place.y, -place.x)
-    return float(np.broadcast_to(take.move.angles[0], len(take.places))[row])
 
 
 def cues_of(take: Take, look_distance: float, first_prop: int) -> FloatRows:

@@ -15,7 +15,7 @@ from rl_envs.worlds.drone.bullet_physics import BulletPhysics
 from rl_envs.worlds.drone.path_files import refuse_idle_speed
 from rl_envs.worlds.drone.twin import OnBullet
 from rl_envs.worlds.drone.world import FASTEST, measured
-from rl_envs.worlds.filming import gimbal, limits, paths, script, shots, staging
+from rl_envs.worlds.filming import gimbal, limits, paths, script, sequences, shots, staging
 from rl_envs.worlds.filming.camera_drone import CameraDrone
 from rl_envs.worlds.filming.expert import film
 from rl_envs.worlds.filming.parameters import ORBIT, Parameters
@@ -26,7 +26,7 @@ _PLAIN = dataclasses.replace(RULES, scene=SCENE)
 _STAGED = dataclasses.replace(staging.STAGED, scene=STAGED_SCENE, extends=_PLAIN)
 _ZOOMING = dataclasses.replace(staging.ZOOMING, scene=STAGED_SCENE)
 _ZOOM = Column("logarithm of the zoom", "", math.log(staging.LEAST_ZOOM), math.log(staging.MOST_ZOOM))
-_MOST_ROWS = 2_000_000  # In the tables of all the shots together.
+_MOST_STEPS = 100_000  # Where several shots each need a row of a table for each step.
 USUAL_SECONDS = 20.0
 INFO = (
     "position_term",
@@ -108,7 +108,7 @@ class Shot(Filming):
         "a shot's name, flyby if None; random, for one of the first ten; any; or keyframes `(seconds, (x, y, z))`",
         script.read_shot,
     )
-    sequence: Any = option(None, "`(shot, seconds)` for each shot to fly in turn", script.read_sequence)
+    sequence: Any = option(None, "`(shot, seconds)` for each shot to fly in turn", sequences.read_sequence)
     duration: Any = option(
         None,
         f"s after which the episode is truncated; if None, {USUAL_SECONDS:g} or the last keyframe's time",
@@ -132,11 +132,11 @@ class Shot(Filming):
         times = np.arange(math.ceil(self.seconds / self.dt) + 3, dtype=np.float64) * np.float64(self.dt)
         if isinstance(self.shot, np.ndarray):
             return [script.whole_take("keyframed", script.through_keyframes(self.shot, times), len(times))]
+        if (self.sequence or self.shot == "any") and len(times) > _MOST_STEPS:
+            raise ValueError(f'a sequence, or shot="any", may last {_MOST_STEPS:,} steps; raise dt, or shorten it')
         if self.sequence:
-            return script.takes_in_turn(self, self.sequence, len(times), self._sharpest_bend / self.track_scale)
+            return sequences.takes_in_turn(self, self.sequence, len(times), self._sharpest_bend / self.track_scale)
         names = {"random": shots.FIRST_TEN, "any": shots.NAMES}.get(self.shot, (self.shot or "flyby",))
-        if self.shot == "any" and len(names) * len(times) > _MOST_ROWS:
-            raise ValueError(f'with shot="any", duration over dt must be at most {_MOST_ROWS // len(names):,} steps')
         progress = script.eased(times / self.seconds)
         moves = (
             ORBIT if name == "orbit" else shots.MOVES[name](self.radius, self.altitude, progress) for name in names
