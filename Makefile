@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-all lint bench docs
+.PHONY: demo test test-all test-indices lint bench docs
 
 demo: .venv/has-base
 	$(BIN)/rl-envs demo
@@ -11,6 +11,11 @@ test: .venv/has-test
 
 test-all: test .venv/has-libraries
 	$(BIN)/pytest -n auto -m libraries
+
+# The tests of extreme input, with every index in compiled code checked.
+test-indices: .venv/has-test
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -n auto -q tests/test_state_machine.py tests/test_robot.py tests/test_renderer.py \
+		tests/test_contract.py -k "not test_contract.py or at_its_limit or keep_their_bounds or bad_actions"
 
 lint: .venv/has-lint .venv/has-deep
 	$(BIN)/ruff check .

@@ -44,7 +44,7 @@ def gimbal_actions(w: WithCamera, point: Vec3, motion: Vec3, tilt: float) -> tup
 @compiled
 def film(w: Parameters, observations: FloatRows, actions: FloatRows) -> None:
     for env in range(len(actions)):
-        seen, action = _seen_at(observations[env : env + 1], 0), actions[env]
+        seen, action = _seen_at(observations[env, : observations.shape[1] - 2 * w.zoom], 0), actions[env]
         pace, velocity, gain = seen.pace, seen.velocity, slowed(w, w.velocity_gain)
 
         # Ask for the velocity that makes the onboard controller give the acceleration wanted.
