@@ -5,6 +5,11 @@ from rl_envs.compiler.instructions import larger, smaller, unsigned
 from rl_envs.compiler.intrinsics import item_reader, row_reader
 from rl_envs.compiler.jit import compiled, rule
 from rl_envs.compiler.layout import Bits, ByteRows, Bytes, Flags, FloatRows, Floats, IntRows, Ints, Singles
+from rl_envs.finite.compass import COMPASS, DIAGONALS, Cell, moved, sideways
+from rl_envs.finite.policies import lookup_policy, optimal_policy
+from rl_envs.finite.process import Process
+from rl_envs.finite.table import TableWorld
+from rl_envs.finite.world import FiniteWorld, Outcomes
 from rl_envs.maths.camera import Camera, gimbal_axes, on_film
 from rl_envs.maths.chance import choice, draw_stream, next_fraction, normals, scramble, uniform
 from rl_envs.maths.rotations import (
@@ -69,16 +74,19 @@ from rl_envs.spec.world import Physics, Policy, StatePolicy, View, World, keys_f
 from rl_envs.trial import tried
 
 __all__ = [
-    "ANY", "BALL", "BOX", "CONE", "CYLINDER", "NOT_NEGATIVE", "POSITIVE", "PROBABILITY", "UPRIGHT", "ZERO", "Axes",
-    "Bits", "ByteRows", "Bytes", "Camera", "Check", "Column", "Described", "Episode", "Flags", "FloatRows", "Floats",
-    "Ground", "IntRows", "Ints", "Look", "Many", "Model", "Number", "OneOf", "Options", "Outcome", "Physics", "Policy",
-    "Quaternion", "Rule", "Rules", "Scene", "Several", "Singles", "Stage", "StatePolicy", "Vec2", "Vec3", "View",
-    "When", "World", "across", "add_ball", "add_box", "add_cone", "add_cylinder", "add_exactly", "add_shape",
-    "add_triangle", "along", "as_given", "atan2", "axes_of", "choice", "clip", "compiled", "cross", "crossing",
-    "derived", "direction", "distance", "dot", "draw_stream", "exp", "flag", "from_rpy", "gimbal_axes", "given_or",
-    "in_sight", "indices", "item_reader", "keys_for", "larger", "left_of", "length", "log", "nearest", "next_fraction",
-    "normalised", "normals", "observation_option", "on_film", "option", "read_table", "refuse_unknown_keys", "rotated",
-    "row_reader", "rows_of", "rule", "sampler", "scramble", "shortened", "sin_cos", "smaller", "solids_from", "spun",
-    "stretched", "tabulator", "times", "to_local", "to_world", "transposed", "tried", "turned", "uniform", "unsigned",
-    "vector", "vector_at", "view_box", "whole_number_key", "wrap_angle",
+    "ANY", "BALL", "BOX", "COMPASS", "CONE", "CYLINDER", "DIAGONALS", "NOT_NEGATIVE", "POSITIVE", "PROBABILITY",
+    "UPRIGHT", "ZERO", "Axes", "Bits", "ByteRows", "Bytes", "Camera", "Cell",
+    "Check", "Column", "Described", "Episode",
+    "FiniteWorld", "Flags", "FloatRows", "Floats", "Ground", "IntRows", "Ints", "Look", "Many", "Model", "Number",
+    "OneOf", "Options", "Outcome", "Outcomes", "Physics", "Policy", "Process", "Quaternion", "Rule", "Rules", "Scene",
+    "Several", "Singles", "Stage", "StatePolicy", "TableWorld", "Vec2", "Vec3", "View", "When", "World", "across",
+    "add_ball", "add_box", "add_cone", "add_cylinder", "add_exactly", "add_shape", "add_triangle", "along", "as_given",
+    "atan2", "axes_of", "choice", "clip", "compiled", "cross", "crossing", "derived", "direction", "distance", "dot",
+    "draw_stream", "exp", "flag", "from_rpy", "gimbal_axes", "given_or", "in_sight", "indices", "item_reader",
+    "keys_for", "larger", "left_of", "length", "log", "lookup_policy", "moved", "nearest", "next_fraction",
+    "normalised", "normals", "observation_option", "on_film", "optimal_policy", "option", "read_table",
+    "refuse_unknown_keys", "rotated", "row_reader", "rows_of", "rule", "sampler", "scramble", "shortened", "sideways",
+    "sin_cos", "smaller", "solids_from", "spun", "stretched", "tabulator", "times", "to_local", "to_world",
+    "transposed", "tried", "turned", "uniform", "unsigned", "vector", "vector_at", "view_box", "whole_number_key",
+    "wrap_angle",
 ]  # fmt: skip

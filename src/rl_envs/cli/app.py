@@ -89,12 +89,32 @@ def solve(
     gamma: float = 0.99,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Save the picture here.")] = None,
     q: Annotated[bool, typer.Option("--q", help="Draw Q instead of the values.")] = False,
+    sweeps: Annotated[bool, typer.Option("--sweeps", help="Save value iteration's sweeps as a GIF.")] = False,
     settings: Settings = None,
 ) -> None:
     """Print a finite world's optimal values and policy."""
     from rl_envs.cli import solve
 
-    solve.solve(find(id), read_settings(settings), gamma, out, q)
+    solve.solve(find(id), read_settings(settings), gamma, out, q, sweeps)
+
+
+@app.command()
+def grade(
+    id: Id,
+    files: Annotated[list[Path], typer.Argument(help="Python files, each with a function policy(observation).")],
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="By default, a new grades.csv.")] = None,
+    episodes: int = 20,
+    seed: int = 0,
+    seconds: Annotated[float, typer.Option(help="The time that each file may take, over all episodes.")] = 10,
+    memory: Annotated[float, typer.Option(metavar="MB", help="The memory that each file may use.")] = 1000,
+    jobs: Annotated[int | None, typer.Option(help="Files at a time. By default, one for each core.")] = None,
+    settings: Settings = None,
+) -> None:
+    """Score submitted policies on the same seeds, and save a CSV. It runs them as programs, and is not a sandbox."""
+    from rl_envs.cli import grade
+    from rl_envs.grading.submission import Limits
+
+    grade.grade(find(id), files, read_settings(settings), out, episodes, seed, Limits(seconds, memory), jobs)
 
 
 @app.command()

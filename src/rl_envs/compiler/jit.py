@@ -21,14 +21,14 @@ from rl_envs.compiler.captures import FLAGS
 from rl_envs.compiler.layout import Array, Layout, Packed, describe, kind_of, layout_of
 from rl_envs.compiler.records import numba_type
 
-__all__ = ["COMPILING", "FLAGS", "compile_for", "compiled", "generated", "rule", "spliced"]
+__all__ = ["COMPILING", "FLAGS", "address_of", "compile_for", "compiled", "generated", "rule", "spliced"]
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 COMPILING = not numba.config.DISABLE_JIT
 
 # These modules reach compiled code through Numba's registries, where `captures` cannot follow them.
-_IN_REGISTRIES = "captures errors guards instructions intrinsics jit layout packs records rows".split()  # noqa: SIM905
+_IN_REGISTRIES = "calls captures errors guards instructions intrinsics jit layout packs records rows".split()  # noqa: SIM905
 _COMPILER_SOURCE = hashlib.sha256(
     b"".join(
         resources.files("rl_envs").joinpath(path).read_bytes()
@@ -65,6 +65,13 @@ def compile_for(function: Any, *kinds: Any) -> Callable[..., Any]:
         _dispatchers.setdefault(digest, _compile(function, tuple(map(numba_type, kinds)), digest))
     (result,) = _dispatchers[digest].overloads.values()
     return cast(Callable[..., Any], result.entry_point)
+
+
+def address_of(entry_point: Callable[..., Any]) -> int:
+    """Where the machine code is, behind what `compile_for` gave."""
+    results = (result for dispatcher in _dispatchers.values() for result in dispatcher.overloads.values())
+    result = next(result for result in results if result.entry_point is entry_point)
+    return int(result.library.get_pointer_to_function(result.fndesc.llvm_func_name))
 
 
 def _compile(function: Any, signature: tuple[Any, ...], digest: str) -> Any:

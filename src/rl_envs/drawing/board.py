@@ -10,45 +10,42 @@ import numpy as np
 import pygame
 from numpy.typing import NDArray
 
-from rl_envs.drawing import palette
+from rl_envs.drawing import icons, palette
 from rl_envs.drawing.canvas import Canvas, number
-from rl_envs.drawing.overlay import Overlay, read_overlay, shades
-from rl_envs.drawing.view import Trail, View, W
+from rl_envs.drawing.overlay import OverlaidView, Overlay
+from rl_envs.drawing.view import Trail, W
 from rl_envs.drawing.window import surface_of
 
 DETAILED = 14  # Pixels a cell from which icons and arrows can be made out.
 
 
-class BoardView(View[W]):
-    def lay_out(self, shape: tuple[int, int], steps: Sequence[Sequence[int]]) -> None:
-        """`steps` has each action's (rows down, columns right)."""
-        self.rows, self.columns = shape
-        self.steps = steps
+class BoardView(OverlaidView[W]):
+    is_windy = False  # If so, a step of several rows is not a jump.
+
+    def lay_out(self, shape: Sequence[int], steps: Sequence[Sequence[int] | str], within: Any = None) -> None:
+        """`steps` has each action's (rows down, columns right) or, if it is not a move, its name."""
+        (self.rows, self.columns), self.steps, within = shape, steps, within or self.area
         margin = 0.035 * min(self.area.size) if self.heading else 0
-        fit = min((self.area.width - 2 * margin) / self.columns, (self.area.height - 2 * margin) / self.rows)
+        fit = min((within.width - 2 * margin) / self.columns, (within.height - 2 * margin) / self.rows)
         self.cell = float(int(fit)) if fit >= 8 else fit
-        self.left = round(self.area.centerx - self.cell * self.columns / 2)
-        self.top = round(self.area.centery - self.cell * self.rows / 2)
-        self.shown = Overlay()
+        self.left = round(within.centerx - self.cell * self.columns / 2)
+        self.top = round(within.centery - self.cell * self.rows / 2)
 
-    def overlay(self, values: Any = None, policy: Any = None, q: Any = None) -> None:
-        self.shown = read_overlay((self.rows, self.columns), len(self.steps), values, policy, q)
-        self.repaint()
-
-    @property
-    def has_overlay(self) -> bool:
-        return any(array is not None for array in self.shown)
+    def overlay_shape(self) -> tuple[tuple[int, ...], int]:
+        return (self.rows, self.columns), len(self.steps)
 
     def centre(self, cell: Any) -> tuple[Any, Any]:
         row, column = divmod(cell, self.columns)
         return self.left + (column + 0.5) * self.cell, self.top + (row + 0.5) * self.cell
 
-    def paint_cells(self, canvas: Canvas, colours: NDArray[np.uint8], open_cells: NDArray[np.bool_]) -> None:
+    def paint_cells(
+        self, canvas: Canvas, colours: NDArray[np.uint8], open_cells: NDArray[np.bool_], shown: Overlay | None = None
+    ) -> None:
         """Paints a colour for each cell, and the overlay on those where the agent has a choice to make."""
-        values, policy, q = self.shown
+        values, policy, q, _ = shown = shown or self.shown
         cells: Any = np.flatnonzero(open_cells)
-        if values is not None or q is not None:
-            colours[cells] = shades((values if values is not None else q.max(axis=1))[cells])  # type: ignore[union-attr]
+        if shown.best is not None:
+            colours[cells] = shown.shades(shown.best[cells])
         width, height, zoom = self.cell * self.columns, self.cell * self.rows, canvas.zoom
         size = max(1, round(width * zoom)), max(1, round(height * zoom))
         scale = pygame.transform.scale if self.cell * zoom >= 1 else pygame.transform.smoothscale
@@ -58,7 +55,7 @@ class BoardView(View[W]):
         if self.cell < DETAILED:
             return
         if q is not None:
-            for cell, shade in zip(cells, shades(q[cells]).tolist(), strict=True):
+            for cell, shade in zip(cells, shown.shades(q[cells]).tolist(), strict=True):
                 self._paint_q(canvas, cell, q[cell], shade)
         rule = palette.SLATE if self.has_overlay else palette.mix(palette.MIST, palette.GREY, 0.3)
         for row in range(1, self.rows):
@@ -77,7 +74,10 @@ class BoardView(View[W]):
 
     def _paint_q(self, canvas: Canvas, cell: int, q: NDArray[np.float64], colours: Any) -> None:
         x, y = self.centre(cell)
-        for (down, right), value, colour in zip(self.steps, q, colours, strict=True):
+        for step, value, colour in zip(self.steps, q, colours, strict=True):
+            if isinstance(step, str) or all(step):  # A cell has a triangle for each side, and no more.
+                continue
+            down, right = step
             dx, dy = right * self.cell / 2, down * self.cell / 2
             corners = (x + dx - dy, y + dy + dx), (x + dx + dy, y + dy - dx)
             canvas.polygon(colour, [(x, y), *corners])
@@ -88,16 +88,23 @@ class BoardView(View[W]):
 
     def _paint_policy(self, canvas: Canvas, at: tuple[float, float], chances: Any, reach: float) -> None:
         (x, y), alone = at, np.count_nonzero(chances) == 1
-        for (down, right), chance in zip(self.steps, chances, strict=True):
-            if chance > 0:
+        if isinstance(likeliest := self.steps[chances.argmax()], str) and len(self.steps) > 1 and chances.any():
+            canvas.text(likeliest, at, min(2 * reach, 1.7 * self.cell / (len(likeliest) + 1), 22))
+        for step, chance in zip(self.steps, chances, strict=True):
+            if chance > 0 and not isinstance(step, str):
+                down, right = step
                 dx, dy = reach * chance / chances.max() * right, reach * chance / chances.max() * down
                 tail = (x - dx, y - dy) if alone else at
                 canvas.arrow(palette.INK, tail, (x + dx, y + dy), 0.2 * reach, (0.8 if alone else 0.5) * reach)
 
-    def draw_route(self, canvas: Canvas, trail: Trail, colour: palette.Colour) -> None:
+    def draw_walker(self, canvas: Canvas, cell: int, trail: Trail) -> None:
+        self.draw_route(canvas, trail)
+        canvas.stamp(icons.sprite(icons.walker, min(110, round(self.agent_size))), self.place(cell))
+
+    def draw_route(self, canvas: Canvas, trail: Trail) -> None:
         """Joins the cells walked through. A jump, as after a fall, is left open."""
         cells = trail[:, 0].astype(int).tolist()
-        thickness = max(1.0, 0.07 * min(self.cell, 80))
+        thickness, colour = max(1.0, 0.07 * min(self.cell, 80)), palette.ORANGE if self.has_overlay else palette.SKY
         if self.shown.q is not None:  # Its numbers leave no room.
             return
         for a, b in {(min(pair), max(pair)) for pair in itertools.pairwise(cells)}:
@@ -105,6 +112,8 @@ class BoardView(View[W]):
             if 0 < abs(x1 - x0) + abs(y1 - y0) < 1.5 * self.cell:
                 corner = x0 - thickness / 2, y0 - thickness / 2
                 canvas.box(colour, *corner, x1 - x0 + thickness, y1 - y0 + thickness)
+            elif self.is_windy and abs(x1 - x0) + abs(y1 - y0) > 0 and abs(x1 - x0) < 1.5 * self.cell:
+                canvas.line(colour, (x0, y0), (x1, y1), thickness)
 
     def place(self, cell: int) -> tuple[float, float]:
         """Where the agent stands: in a corner of its cell when an overlay needs the middle."""

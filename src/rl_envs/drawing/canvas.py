@@ -63,6 +63,11 @@ class Canvas:
         for point in points:
             self.disc(colour, point, width / 2)
 
+    def outline(self, colour: Colour, centre: Point, across: float, down: float, width: float) -> None:
+        """A rectangle's edge."""
+        corners = (-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)
+        self.path(colour, [(centre[0] + x * across / 2, centre[1] + y * down / 2) for x, y in corners], width)
+
     def arrow(self, colour: Colour, start: Point, tip: Point, width: float, head: float) -> None:
         span = math.dist(start, tip)
         if span > 0:

@@ -28,6 +28,7 @@ class View(Generic[W]):
     decided_by: ClassVar[str | None] = None  # A whole number in the state that alone decides the observed pixels.
     glides: ClassVar[bool] = False  # Whether it can draw any moment of the last step, given by `step_share`.
     step_share = 1.0
+    caption = ""  # If there is one, it stands in the place of the score.
 
     def __init__(self, world: W, width: int, height: int) -> None:
         self.world, self.width, self.height = world, width, height
@@ -78,7 +79,9 @@ class View(Generic[W]):
         canvas.surface.set_clip(None)
         if self.heading:
             at = (self.width - 0.4 * self.heading, self.heading / 2)
-            canvas.text(self.score(s).replace("-", "−"), at, 0.45 * self.heading, palette.WHITE, align=1)
+            canvas.text(
+                self.caption or self.score(s).replace("-", "−"), at, 0.45 * self.heading, palette.WHITE, align=1
+            )
         return frame
 
     def frames_of_step(self, s: Any, trail: Trail, count: int) -> list[Frame]:

@@ -11,6 +11,8 @@ import pygame
 from gymnasium.error import Error
 from numpy.typing import NDArray
 
+from rl_envs.drawing import palette
+
 Frame = NDArray[np.uint8]
 
 _users: weakref.WeakSet[Window] = weakref.WeakSet()
@@ -42,6 +44,8 @@ def surface_of(frame: Frame) -> pygame.Surface:
 
 
 class Window:
+    _opened_for = (0, 0)  # The size of frame. The window keeps the size that the user gives it until this changes.
+
     def __init__(self, title: str) -> None:
         if not has_display():
             raise NoDisplay
@@ -56,11 +60,16 @@ class Window:
         picture = surface_of(frame)
         pygame.display.init()
         screen = pygame.display.get_surface()
-        if self not in _users or screen is None or screen.get_size() != picture.get_size():
-            screen = pygame.display.set_mode(picture.get_size())
+        if self not in _users or screen is None or Window._opened_for != picture.get_size():
+            Window._opened_for = picture.get_size()
+            screen = pygame.display.set_mode(picture.get_size(), pygame.RESIZABLE)
             pygame.display.set_caption(self._title)
             _users.add(self)
-        screen.blit(picture, (0, 0))
+        place = picture.get_rect().fit(screen.get_rect())
+        if screen.get_size() != picture.get_size():  # The user has resized the window.
+            screen.fill(palette.INK)
+            picture = pygame.transform.smoothscale(picture, place.size)
+        screen.blit(picture, place)
         pygame.display.flip()
         self._clock.tick(frames_per_second)
         events = pygame.event.get()

@@ -47,10 +47,24 @@ class _Ports:
         self.info = _info_reader(simulation.info, self.flags, numbers)
 
 
+class _LookUp:
+    """Indexed like a column of the report, it gives the table's entry that the number there picks."""
+
+    def __init__(self, tables: dict[str, Any], name: str, picks: Any) -> None:
+        self._tables, self._name, self._picks = tables, name, picks
+
+    def __getitem__(self, row: int) -> Any:
+        table = self._tables[self._name]
+        return table.item(self._picks[row]) if table.ndim == 1 else table[self._picks[row]].copy()
+
+
 def _info_reader(plan: InfoPlan, flags: Any, numbers: Any) -> Callable[[], dict[str, Any]]:
     sources: list[Any] = [(name, flags, row) for name, row in plan.flag_rows]
     for name, rows in plan.number_rows:
         sources.append((name, numbers[:, 0].data, rows) if type(rows) is int else (name, numbers[rows, 0], None))
+    if plan.table_rows:
+        picks = numbers[:, 0].view(int64).data
+        sources += [(name, _LookUp(plan.tables, name, picks), row) for name, row in plan.table_rows]
     if not sources:
         return dict
     if len(sources) == 1 and plan.flag_rows:  # The usual case, `is_success`, is worth a short cut.

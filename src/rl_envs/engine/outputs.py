@@ -7,6 +7,7 @@ from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rl_envs.compiler.captures import is_ours
 from rl_envs.compiler.errors import RuleError, place_of, place_of_return
@@ -33,15 +34,24 @@ class InfoPlan:
         self.number_words: list[int] = []
         self.flag_rows: list[tuple[str, int]] = []
         self.number_rows: list[tuple[str, int | slice]] = []
+        self.table_rows: list[tuple[str, int]] = []  # These rows hold whole numbers, which pick from `tables`.
+        self.tables: dict[str, NDArray[Any]] = {}
+        looked_up = world.info_tables()
         for name in world.info():
-            field = world.info_fields.get(name, name)
+            field = looked_up[name][0] if name in looked_up else world.info_fields.get(name, name)
             kind, word, row = state.kinds[field], state.offsets[field], len(self.number_words)
-            if kind is bool:
+            if name in looked_up:
+                self.table_rows.append((name, row))
+                self.number_words.append(word)
+            elif kind is bool:
                 self.flag_rows.append((name, FIRST_INFO_FLAG + len(self.flag_words)))
                 self.flag_words.append(word)
             else:
                 self.number_rows.append((name, row if kind is float else slice(row, row + width(kind))))
                 self.number_words += range(word, word + width(kind))
+
+    def take_tables(self, world: World) -> None:
+        self.tables.update({name: table for name, (_, table) in world.info_tables().items()})
 
 
 def limits_of(part: Part, settings: Settings, tables: Tables) -> SimpleNamespace:

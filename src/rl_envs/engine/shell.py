@@ -76,7 +76,7 @@ class Shell(Adjustable):
     @property
     def action_names(self) -> tuple[str, ...]:
         """What each discrete action does, or each axis of a continuous one."""
-        return tuple(self.world.actions())
+        return tuple(map(str, self.world.actions()))
 
     @property
     def started(self) -> bool:
@@ -142,11 +142,16 @@ class Shell(Adjustable):
             raise AttributeError(f"{type(self.world).__name__} has no segmentation, because it has no 3-D scene")
         return BACKGROUND + scene.classes
 
-    def overlay(self, *, values: Any = None, policy: Any = None, q: Any = None) -> None:
-        """Draws these over a grid from now on: values as colour, a policy as arrows, Q as triangles."""
+    def overlay(
+        self, *, values: Any = None, policy: Any = None, q: Any = None, scale: Any = None, caption: str = ""
+    ) -> None:
+        """Draws these over the states from now on: values as colour, a policy as arrows, Q as triangles.
+
+        Colours go by rank or, with `scale=(low, high)`, by value. A `caption` takes the place of the score.
+        """
         if not hasattr(self._view, "overlay"):
             raise ValueError(f"{type(self.world).__name__} has no states to draw an overlay on")
-        self._view.overlay(values=values, policy=policy, q=q)
+        self._view.overlay(values, policy, q, scale, str(caption))
 
     def get_state(self) -> Snapshot:
         """All that `set_state` needs to continue from here, the options and the random stream included."""

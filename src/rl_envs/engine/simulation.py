@@ -139,6 +139,7 @@ class Simulation:
         if COMPILING or settings.all_spreads:  # In plain Python, the world itself serves as `w` while nothing varies.
             self.run(self.record, DRAW, 0, self.count if settings.all_spreads else min(self.count, BLOCK))
         self.settings, self.tables = settings, tables
+        self.info.take_tables(settings.world)
         self._origin: snapshot.Origin | None = None
         self._choose(self.record, self._choice[0], *self._choice[1])
         vars(self).pop("scenes", None), vars(self).pop("_photographer", None)

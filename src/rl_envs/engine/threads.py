@@ -81,7 +81,7 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_pool.empty)
 
 
-def _cores() -> int:
+def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
@@ -127,4 +127,4 @@ class Shares:
             self._trials -= 1
             self._fastest = min(self._fastest, time.perf_counter() - began)
             if not self._trials:
-                self._divide(min(_cores(), 1 + int(self._fastest / _SECONDS_WORTH_A_HELPER)))
+                self._divide(min(cores(), 1 + int(self._fastest / _SECONDS_WORTH_A_HELPER)))

@@ -196,6 +196,10 @@ class VectorEnv(Shell, gymnasium.vector.VectorEnv):
             info[name], info["_" + name] = flags[row], present.copy()
         for name, rows in plan.number_rows:
             info[name], info["_" + name] = numbers[rows].T, present.copy()
+        for name, row in plan.table_rows:
+            info[name], info["_" + name] = plan.tables[name].take(report[-1][row].view(np.int64), 0), present.copy()
+            if mask is not None:
+                info[name][~mask] = 0
         return info
 
     def render(self) -> Any:

@@ -28,7 +28,7 @@ def check_declarations(world: World, rules: Rules) -> None:
             raise RuleError(
                 place_of(method, "return"), f'it must return a tuple of names, such as ("{names or "push"}",)'
             )
-    for name in (world.info_fields.get(key, key) for key in world.info()):
+    for name in (world.info_fields.get(key, key) for key in world.info() if key not in world.info_tables()):
         if name not in kinds:
             raise RuleError(place_of(world.info, "return"), f"the state has no field {name!r}; {nearest(name, kinds)}")
         if kinds[name] is not bool and set(scalars_of(kinds[name])) != {float}:

@@ -30,10 +30,14 @@ class Model:
     next_state: Ints
     reward: Floats
     terminated: Flags
-    offered: Flags  # For each state and action. One that a state lacks copies the outcomes of one that it has.
+    offered: Flags  # For each state and action. One that a state lacks has the outcomes of the nearest that it has.
 
     def copy(self) -> Model:
         return copy.deepcopy(self)
+
+    def is_over(self) -> Flags:
+        """For each state: whether all that can happen there is that the episode ends, with no reward."""
+        return np.logical_and.reduceat(self.terminated & (self.reward == 0), self.first[: -1 : self.actions])
 
     def table(self, only_offered: bool = False) -> Table:
         columns = self.probability, self.next_state, self.reward, self.terminated

@@ -98,7 +98,7 @@ class Options:
         self._set({name: vars(self)[name] for name in self.declared()})
 
     def _set(self, values: Mapping[str, Any]) -> None:
-        declared, kinds = self.declared(), self.record_layout().kinds
+        declared, kinds = self.declared(), _layout(type(self)).kinds
         for name, value in values.items():
             field = declared[name]
             if "check" in field.metadata and not (value is None and field.default is None):

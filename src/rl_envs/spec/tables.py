@@ -5,13 +5,22 @@ from __future__ import annotations
 import itertools
 import numbers
 import reprlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
-from rl_envs.compiler.layout import Flags, FloatRows, Ints
+from rl_envs.compiler.layout import Flags, FloatRows, IntRows, Ints
 from rl_envs.spec.model import Model
+
+
+class BadEntry(ValueError):
+    def __init__(self, problem: str, entry: str) -> None:
+        super().__init__(problem, entry)
+        self.problem = problem
+
+    def __str__(self) -> str:
+        return ": ".join(self.args)
 
 
 def read_table(table: Any, first_state: int = 0, first_action: int = 0) -> Model:
@@ -28,22 +37,33 @@ def read_table(table: Any, first_state: int = 0, first_action: int = 0) -> Model
     if missing := [a for a in range(len(used) or 1) if a not in used]:
         raise ValueError(f"no state of P has action {missing[0] + first_action}; number actions with no gaps")
 
-    # An action that a state lacks does what the state's first does. A state with no action ends the episode.
-    entries: list[Any] = []
-    for s, row in enumerate(rows):
-        stand_in = row[min(row)] if row else [(1.0, s + first_state, 0.0, True)]
-        entries += [row.get(a, stand_in) for a in range(len(used))]
-    offered = np.array([[a in row or not row for a in range(len(used))] for row in rows])
+    def label(state: int, action: int) -> str:
+        return f"P[{state + first_state}][{action + first_action}]"
+
+    # A state with no action ends the episode, whatever is done there.
+    rows = [row or {a: [(1.0, s + first_state, 0.0, True)] for a in used} for s, row in enumerate(rows)]
+    offered = np.array([[a in row for a in range(len(used))] for row in rows])
+    entries = [row[a] for row, taken in zip(rows, stand_ins(offered).tolist(), strict=True) for a in taken]
     try:
         outcomes = _outcomes(itertools.chain.from_iterable(entries))
     except (TypeError, ValueError):
         pair = next(k for k, entry in enumerate(entries) if offered.flat[k] and not _is_readable(entry))
         raise ValueError(
-            f"P[{pair // len(used) + first_state}][{pair % len(used) + first_action}] must be a list of "
+            f"{label(*divmod(pair, len(used)))} must be a list of "
             f"(probability, next_state, reward, terminated): {reprlib.repr(entries[pair])}"
         ) from None
     pairs = np.repeat(np.arange(len(entries)), [len(entry) for entry in entries])
-    return _checked(offered, pairs, outcomes, "P[{s}][{a}]", first_state, first_action)
+    return checked_model(offered, pairs, outcomes, label, first_state)
+
+
+def stand_ins(offered: Flags) -> IntRows:
+    """What each action does in each state. One that the state lacks does what the nearest by number does."""
+    numbers, far = np.arange(offered.shape[1]), 2 * offered.shape[1]
+    if offered.all():
+        return np.broadcast_to(numbers, offered.shape)
+    below = np.maximum.accumulate(np.where(offered, numbers, -far), axis=1)
+    above = np.minimum.accumulate(np.where(offered, numbers, far)[:, ::-1], axis=1)[:, ::-1]
+    return np.where(numbers - below <= above - numbers, below, above)
 
 
 def whole_number_key(key: Any) -> Any:
@@ -117,23 +137,23 @@ def _from_arrays(chances: Any, rewards: Any) -> Model:
         parts.append([moves.row.astype(float) * actions + a, moves.data, moves.col, reward, 0 * moves.col])
     columns = np.hstack(parts)
     columns = columns[:, columns[0].argsort(kind="stable")]
-    return _checked(np.ones((states, actions), bool), columns[0].astype(int), columns[1:].T, "P[{a}][{s}]", 0, 0)
+    offered = np.ones((states, actions), bool)
+    return checked_model(offered, columns[0].astype(int), columns[1:].T, lambda s, a: f"P[{a}][{s}]")
 
 
-def _checked(
-    offered: Flags, pairs: Ints, outcomes: FloatRows, label: str, first_state: int, first_action: int
+def checked_model(
+    offered: Flags, pairs: Ints, outcomes: FloatRows, label: Callable[[int, int], str], first_state: int = 0
 ) -> Model:
-    """`pairs` holds state × actions + action for each outcome, and `label` spells a pair as the user would index it."""
+    """`pairs` holds state × actions + action for each outcome, and `label` spells a pair as the user would."""
     (states, actions), (probability, next_state, reward, terminated) = offered.shape, outcomes.T
     totals = np.bincount(pairs, probability, offered.size)
 
     def refuse_any(bad_pairs: Ints, problem: str) -> None:
         bad_pairs = bad_pairs[offered.ravel()[bad_pairs]]
         if len(bad_pairs):
-            state, action = divmod(int(bad_pairs[0]), actions)
-            name = label.format(s=state + first_state, a=action + first_action)
+            name = label(*divmod(int(bad_pairs[0]), actions))
             entry = reprlib.repr([tuple(outcome) for outcome in outcomes[pairs == bad_pairs[0]].tolist()])
-            raise ValueError(f"{name} {problem.format(total=totals[bad_pairs[0]])}: {entry}")
+            raise BadEntry(f"{name} {problem.format(total=totals[bad_pairs[0]])}", entry)
 
     next_state = next_state - first_state
     known = f"they are {first_state} to {first_state + states - 1}"

@@ -90,6 +90,7 @@ class World(Options):
     other_names: ClassVar[Mapping[str, str]] = {}  # Another library's names for options, to point its users to ours.
     idle_action: ClassVar[int | None] = None  # If there is one, `rl-envs play` takes it instead of waiting for a key.
     info_fields: ClassVar[Mapping[str, str]] = {}  # The state field behind each key of `info` that has another name.
+    averaged: ClassVar[tuple[str, ...]] = ()  # Keys of `info` whose mean over the steps `evaluate` reports.
     exported: ClassVar[tuple[str, ...]] = ()  # Methods that the env has too, such as `compute_reward`.
 
     observation: Any = observation_option("state")
@@ -140,7 +141,7 @@ class World(Options):
     def fixtures(self, stage: Stage) -> None:
         """Adds the solids that never move to the scene. It runs as plain Python, and not for each picture."""
 
-    def actions(self) -> tuple[str, ...]:
+    def actions(self) -> Sequence[Any]:
         """A name for each discrete action, or for each axis if `continuous_actions`."""
         raise RuleError(place_of(type(self)), "a world needs a method actions(self) that returns their names")
 
@@ -150,6 +151,10 @@ class World(Options):
     def info(self) -> tuple[str, ...]:
         """The state fields reported in `info`."""
         return ()
+
+    def info_tables(self) -> Mapping[str, tuple[str, NDArray[Any]]]:
+        """For each key of `info` that is looked up: a whole number in the state, and the table whose row it picks."""
+        return {}
 
     def array_sizes(self) -> Mapping[str, int]:
         """The length of each array or `Many` in the state."""
@@ -188,6 +193,10 @@ class World(Options):
         """The chance that an episode of a finite world starts in each state, if it is known."""
         return None
 
+    def states_by_cell(self) -> NDArray[np.int64] | None:
+        """For a finite world on a grid: the state in each cell, or −1 where there is none."""
+        return None
+
     def model(self) -> Any:
         """For a finite world: a `Model`, or a table in the form of `P`."""
         is_finite = isinstance(self.observation_space(), spaces.Discrete)
@@ -224,7 +233,8 @@ class World(Options):
         """Key names, as pygame spells them, and the action of each. Continuous actions add up."""
         count = len(self.actions())
         if not self.continuous_actions():
-            return {str(number + 1): number for number in range(min(9, count))}
+            arrows = {name: k for k, name in enumerate(self.actions()) if name in ("up", "down", "left", "right")}
+            return arrows | dict(zip("123456789", sorted({*range(count)} - {*arrows.values()}), strict=False))
         pairs = (("right", "left"), ("up", "down"), ("d", "a"), ("w", "s"), ("r", "f"))
         return keys_for(*((plus, minus, 1.0) for plus, minus in pairs[:count]), axes=count)
 

@@ -1,162 +1,157 @@
-"""What the temporal-difference methods share: episodes, schedules, ε-greedy choice and the record."""
+"""Sets up each run of a method and collects what it learned. Many runs on one of our own worlds are compiled."""
 
 from __future__ import annotations
 
 import dataclasses
 import functools
-import itertools
-import math
-import random
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+import secrets
+from collections.abc import Callable
+from typing import Any
 
-import gymnasium
 import numpy as np
 
-from rl_envs.compiler.layout import FloatRows, Floats, Ints
-from rl_envs.numbering import Numbering
-from rl_envs.policies import discrete_actions, read_policy
-from rl_envs.spec.checks import COUNT, PROBABILITY
+from rl_envs.compiler.instructions import unsigned
+from rl_envs.compiler.jit import compiled
+from rl_envs.compiler.layout import FloatRows, Floats
+from rl_envs.engine.memory import require_memory
+from rl_envs.engine.remote import Double
+from rl_envs.engine.shell import seed_bits
+from rl_envs.engine.simulation import NEVER
+from rl_envs.maths.chance import scramble
+from rl_envs.tabular.results import Learned, Runs
+from rl_envs.tabular.run import CompiledRun, PythonRun, Run
+from rl_envs.tabular.settings import Settings
 
-Schedule = float | Callable[[int], float]
-"""A constant, or a function of the episode's number from 0."""
-
-
-def linear(start: float, end: float, episodes: int) -> Callable[[int], float]:
-    return lambda episode: end + (start - end) * max(0.0, 1 - episode / episodes)
-
-
-def exponential(start: float, factor: float, floor: float = 0.0) -> Callable[[int], float]:
-    return lambda episode: max(floor, start * factor**episode)
-
-
-class Update(NamedTuple):
-    """States and the action are as the env gives and takes them."""
-
-    episode: int
-    state: Any
-    action: int
-    reward: float
-    next_state: Any
-    target: float
-    before: float
-    after: float
+_MEMORY = {"old_states": int, "old_actions": int, "old_rewards": float, "old_next_states": int, "old_gammas": float}
+_MOST_KEPT = 10**8  # Steps. Compiled code needs room in advance for all that it may keep.
+_compiled = functools.cache(compiled)
 
 
 @dataclasses.dataclass(frozen=True)
-class Learned:
-    """`q`, `values` and `policy` have a row for each of the `observations`."""
-
-    q: FloatRows  # For `td0`, one column: the values.
-    policy: Ints  # The env's own actions: the greedy ones or, for `td0`, the likeliest of the policy that it followed.
-    returns: Floats  # Of each episode, undiscounted.
-    lengths: Ints
-    updates: list[Update]  # Empty unless `record=True`.
-    _states: Numbering = dataclasses.field(repr=False)
-
-    @property
-    def values(self) -> Floats:
-        return self.q.max(axis=1)
-
-    @property
-    def observations(self) -> list[Any]:
-        return self._states.members()
-
-    def act(self, observation: Any) -> int:
-        """The policy's action."""
-        return int(self.policy[self._states.row_of(observation)])
+class Method:
+    loop: Callable[[Run], None]
+    followed: FloatRows | None = None  # The chances of a policy to evaluate.
+    n: int = 1
+    first_visit: bool = True
+    exploring_starts: bool = False
+    planning_steps: int = 0
+    has_two_tables: bool = False
+    memory: int | None = 0  # How many steps it may remember, besides the last n. None stands for a whole episode.
 
 
-@dataclasses.dataclass
-class Training:
-    """The keywords that every learner takes, and the bookkeeping of its run."""
+def train(method: Method, settings: Settings) -> Any:
+    """A `Learned` or, if the settings have `runs`, a `Runs`."""
+    training = _Training(method, settings)
+    if settings.runs is None:
+        return training.in_python(settings.seed)
+    first = secrets.randbits(62) if settings.seed is None else settings.seed
+    one_run = training.compiled if training.can_be_compiled else training.in_python
+    return Runs([one_run(first + k) for k in range(settings.runs)])
 
-    env: gymnasium.Env[Any, Any]
-    episodes: int = 500
-    _: dataclasses.KW_ONLY
-    alpha: Schedule = 0.1
-    gamma: float = 0.99
-    epsilon: Schedule = 0.1
-    initial: Any = 0.0  # A number or a table. It is copied.
-    seed: int | None = None
-    max_steps: int | None = None  # Over all episodes.
-    record: bool = False
-    on_episode: Callable[[], object] | None = None  # Called after each, to show progress.
 
-    def __post_init__(self) -> None:
-        # A learner sees states and actions as the rows and columns of its table, from 0.
-        self._own_actions, self._numbering = (
-            discrete_actions(self.env.action_space),
-            Numbering(self.env.observation_space),
+class _Training:
+    def __init__(self, method: Method, settings: Settings) -> None:
+        self._method, self._settings = method, settings
+        self._first_table = settings.first_table(1 if method.followed is not None else len(settings.actions))
+        self._max_steps = settings.max_steps or NEVER
+        self._most_episodes = min(settings.episodes, self._max_steps)
+        if settings.runs:
+            kept = self._first_table.size * (1 + self._most_episodes * settings.history)
+            curves = 0 if settings.max_steps else 2 * settings.episodes
+            require_memory(16 * settings.runs * (kept + curves), f"keeping {settings.runs:,} runs")
+
+    def _fields(self, seed: int | None) -> dict[str, Any]:
+        """Those that both kinds of run have, but for the memory. A table that the method does not use has no rows."""
+        method, settings, q = self._method, self._settings, self._first_table
+        rows = len(q)
+        totals = np.zeros((0, 0)) if method.followed is None else method.followed.cumsum(axis=1)
+        return dict(
+            # It is scrambled twice, because the env's own streams begin at the seed scrambled once.
+            stream=scramble(scramble(unsigned(secrets.randbits(64) if seed is None else ~seed_bits(seed)))),
+            episodes=settings.episodes,
+            max_steps=self._max_steps,
+            actions=len(settings.actions),
+            gamma=settings.gamma,
+            ucb=settings.ucb,
+            averages=settings.averages,
+            predicts=method.followed is not None,
+            n=method.n,
+            first_visit=method.first_visit,
+            exploring_starts=method.exploring_starts,
+            planning_steps=method.planning_steps,
+            q=q.copy(),
+            first_q=q[: rows * method.has_two_tables].copy(),
+            second_q=q[: rows * method.has_two_tables].copy(),
+            running_totals=totals / totals[:, -1:],
+            tries=np.zeros((rows * bool(settings.ucb), len(settings.actions)), int),
+            nudges=np.zeros((rows * settings.averages, q.shape[1]), int),
+            marks=np.full((rows * (method.memory != 0), q.shape[1]), -1),
+            scores=np.zeros(len(settings.actions)),
+            ties=np.zeros(len(settings.actions), int),
         )
-        self.states, self.actions, self._row_of = self._numbering.count, len(self._own_actions), self._numbering.row_of
-        self.gamma, self.episodes = PROBABILITY("gamma", self.gamma), COUNT("episodes", self.episodes)
-        self.random = random.Random(None if self.seed is None else int(self.seed))
-        self._steps_left = math.inf if self.max_steps is None else COUNT("max_steps", self.max_steps)
-        self._returns: list[float] = []
-        self._lengths: list[int] = []
-        self._updates: list[Update] = []
 
-    def table(self, columns: int) -> list[list[float]]:
-        """As lists, which are several times faster than an array to use a number at a time."""
-        initial = np.asarray(self.initial, np.float64)
-        initial = initial[:, None] if columns == initial.ndim == 1 else initial
-        if initial.shape not in ((), (self.states, columns)) or not np.isfinite(initial).all():
-            raise ValueError(f"initial must be finite, with shape {self.states, columns}; got {initial.shape}")
-        return np.broadcast_to(initial, (self.states, columns)).tolist()
+    def in_python(self, seed: int | None) -> Learned:
+        fields = self._fields(seed) | {name: {} for name in _MEMORY}  # A dict grows as it is filled.
+        run = PythonRun(self._settings, seed, **fields)
+        self._method.loop(run)
+        return self._result(run, len(run.lengths), run.updates)
 
     @functools.cached_property
-    def _observations(self) -> list[Any]:
-        return self._numbering.members()
+    def _double(self) -> Any:
+        return Double.of(self._settings.env)
 
-    def chances_of(self, policy: Any) -> list[list[float]]:
-        """The chance of each action in each state, under a user's policy."""
-        return read_policy(policy, self._observations, self._own_actions).tolist()
+    @property
+    def can_be_compiled(self) -> bool:
+        """Machine code calls no Python and cannot be interrupted, so it must be known to end."""
+        if self._settings.record or self._settings.on_episode or not self._double:
+            return False
+        longest = min(self._double.step_limit, self._max_steps)
+        return max(longest, self._most_episodes, self._steps_kept) <= _MOST_KEPT
 
-    def starts(self) -> Iterator[int]:
-        """The first state of each episode."""
-        for episode in itertools.takewhile(lambda _: self._steps_left > 0, range(self.episodes)):
-            self._alpha, self._epsilon = (
-                PROBABILITY(name, schedule(episode) if callable(schedule) else schedule)
-                for name, schedule in (("alpha", self.alpha), ("epsilon", self.epsilon))
-            )
-            self._returns.append(0.0)
-            self._lengths.append(0)
-            self.running = True
-            yield self._row_of(self.env.reset(seed=None if episode or self.seed is None else int(self.seed))[0])
-            if self.on_episode:
-                self.on_episode()
+    @property
+    def _steps_kept(self) -> int:
+        return min(self._max_steps, self._most_episodes * self._double.step_limit) * self._settings.history
 
-    def step(self, action: int) -> tuple[float, int, float]:
-        """The reward, the next state, and the discount on its value: 0 after termination, but not truncation."""
-        observation, reward, terminated, truncated, _ = self.env.step(self._own_actions[action])
-        self._last = action, float(reward), self._row_of(observation)
-        self._returns[-1] += self._last[1]
-        self._lengths[-1] += 1
-        self._steps_left -= 1
-        self.running = not (terminated or truncated) and self._steps_left > 0
-        return self._last[1], self._last[2], 0.0 if terminated else self.gamma
+    @functools.cached_property
+    def _room(self) -> dict[str, Any]:
+        """What the compiled runs use one after another."""
+        method, settings, episodes = self._method, self._settings, self._most_episodes
+        longest = min(self._double.step_limit, self._max_steps)
+        memory = longest if method.memory is None else max(method.memory, min(method.n, longest))
 
-    def greedy(self, row: Sequence[float]) -> int:
-        best = max(row)
-        if row.count(best) == 1:
-            return row.index(best)
-        return self.random.choice([action for action, value in enumerate(row) if value == best])
+        def by_episode(value_in: Callable[[int], float], schedule: Any) -> Floats:
+            return np.array(list(map(value_in, range(episodes if callable(schedule) else 1))))
 
-    def epsilon_greedy(self, row: Sequence[float]) -> int:
-        return self.random.randrange(self.actions) if self.random.random() < self._epsilon else self.greedy(row)
+        return dict(
+            **{name: np.empty(memory, kind) for name, kind in _MEMORY.items()},
+            remote=self._double.remote,
+            first_state=settings.observations[0],
+            alphas=by_episode(settings.alpha_in, settings.alpha),
+            epsilons=by_episode(settings.epsilon_in, settings.epsilon),
+            returns=np.empty(episodes),
+            step_rewards=np.empty(self._steps_kept),
+            step_actions=np.empty(self._steps_kept, int),
+            history=np.empty((episodes * settings.history, self._first_table.size)),
+        )
 
-    def nudge(self, table: list[list[float]], state: int, column: int, target: float) -> None:
-        """Moves an entry the fraction α of the way to `target`."""
-        before = table[state][column]
-        table[state][column] = after = before + self._alpha * (target - before)
-        if self.record:
-            action, reward, next_state = self._last
-            step = self._observations[state], self._own_actions[action], reward, self._observations[next_state]
-            self._updates.append(Update(len(self._returns) - 1, *step, target, before, after))
+    def compiled(self, seed: int) -> Learned:
+        run = CompiledRun(**self._fields(seed), **self._room, lengths=np.zeros(self._most_episodes, int))
+        self._double.seed(seed)
+        _compiled(self._method.loop)(run)
+        return self._result(run, int(np.count_nonzero(run.lengths)), [])
 
-    def result(self, table: Any, followed: Any = None) -> Learned:
-        """The policy is greedy in the table, unless the learner `followed` chances of its own."""
-        policy = np.array(self._own_actions)[np.argmax(followed or table, axis=1)]
-        returns, lengths = np.array(self._returns), np.array(self._lengths)
-        return Learned(np.array(table), policy, returns, lengths, self._updates, self._numbering)
+    def _result(self, run: PythonRun | CompiledRun, episodes: int, updates: list[Any]) -> Learned:
+        """The policy is greedy in the table, unless the learner followed a given one."""
+        q, lengths, followed = np.array(run.q), np.array(run.lengths[:episodes]), self._method.followed
+        own_actions, steps = np.array(self._settings.actions), lengths.sum()
+        return Learned(
+            q=q,
+            policy=own_actions[np.argmax(q if followed is None else followed, axis=1)],
+            returns=np.array(run.returns[:episodes]),
+            lengths=lengths,
+            updates=updates,
+            history=np.array(run.history[:episodes]).reshape(-1, *q.shape),
+            rewards=np.array(run.step_rewards[:steps]),
+            actions=own_actions[run.step_actions[:steps]],
+            _states=self._settings.states,
+        )

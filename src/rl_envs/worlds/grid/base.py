@@ -9,10 +9,23 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from rl_envs.authoring import Ints, Model, Policy, Rules, View, World, derived, rule
-from rl_envs.worlds import finite
-from rl_envs.worlds.grid.rules import COMPASS, PRIZE, RULES, Board, Moves, Rewards, State, list_moves, tabulate
-from rl_envs.worlds.maps.plan import CLIFF, GOAL, HOLE, LETTER_OF, NAMES, START, WALL, Cell, read_cell
+from rl_envs.authoring import (
+    COMPASS,
+    Cell,
+    IntRows,
+    Ints,
+    Model,
+    Policy,
+    Rules,
+    View,
+    World,
+    derived,
+    optimal_policy,
+    rule,
+)
+from rl_envs.worlds.grid.rules import NOWHERE, PRIZE, RULES, Board, Moves, Rewards, State, list_moves, tabulate
+from rl_envs.worlds.maps.lettering import as_text
+from rl_envs.worlds.maps.plan import CLIFF, GOAL, HOLE, LETTER_OF, NAMES, START, WALL, read_cell
 
 
 class GridBase(World):
@@ -26,7 +39,8 @@ class GridBase(World):
     @derived
     def moves(self) -> Moves:
         count = len(self.board.kinds) * len(COMPASS)
-        list_moves(self.board, moves := Moves(np.empty(count, np.int64), np.empty(count, np.uint8), np.empty(count)))
+        columns: Any = [np.empty(count, dtype) for dtype in (np.int64, np.uint8, float, bool)]
+        list_moves(self.board, moves := Moves(*columns))
         return moves
 
     @derived
@@ -55,6 +69,9 @@ class GridBase(World):
             kinds=kinds.ravel(),
             ends=np.isin(kinds, (WALL, GOAL, HOLE, PRIZE, *[CLIFF] * cliff_ends)).ravel(),
             own_rewards=own_rewards.ravel(),
+            wind=np.zeros(kinds.shape[1], np.int64),
+            leads_to=np.full(kinds.size, NOWHERE),
+            leaving_rewards=np.zeros(kinds.size),
         )
 
     def entry_rewards(self) -> NDArray[np.float64]:
@@ -98,11 +115,14 @@ class GridBase(World):
     def start_chances(self) -> NDArray[np.float64]:
         return np.eye(1, len(self.board.kinds), self.board.start)[0]
 
+    def states_by_cell(self) -> IntRows:
+        return np.arange(len(self.board.kinds)).reshape(self.grid_shape)
+
     def model(self) -> Model:
         return tabulate(self, len(self.board.kinds), len(COMPASS), 3 if self.slip_chance else 1)
 
     def expert(self) -> Policy:
-        return finite.optimal_policy(self.model())
+        return optimal_policy(self.model())
 
     def view(self, width: int, height: int) -> View:
         from rl_envs.worlds.grid.view import GridView
@@ -110,7 +130,4 @@ class GridBase(World):
         return GridView(self, width, height)
 
     def text(self, s: State) -> str:
-        return finite.as_text(LETTER_OF + "$", self.board.kinds, s.cell, "@", self.board.columns)
-
-    def keys(self) -> Mapping[str, Any]:
-        return finite.arrow_keys(self.actions())
+        return as_text(LETTER_OF + "$", self.board.kinds, s.cell, "@", self.board.columns)

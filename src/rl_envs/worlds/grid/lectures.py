@@ -6,11 +6,11 @@ from typing import ClassVar
 
 import numpy as np
 
-from rl_envs.authoring import derived, option, rule
+from rl_envs.authoring import Cell, derived, option, rule
 from rl_envs.worlds.grid.base import GridBase
 from rl_envs.worlds.grid.custom import reward_table
 from rl_envs.worlds.grid.rules import PRIZE, Board, Rewards, paying
-from rl_envs.worlds.maps.plan import FREE, GOAL, START, Cell, inside
+from rl_envs.worlds.maps.plan import FREE, GOAL, START, inside
 
 LECTURE_REWARDS = (((0, 2), 50.0), ((1, 0), -100.0), ((2, 2), 30.0))
 

@@ -7,6 +7,7 @@ import math
 from typing import NamedTuple, Protocol
 
 from rl_envs.authoring import (
+    COMPASS,
     Bytes,
     Episode,
     Flags,
@@ -28,8 +29,9 @@ from rl_envs.worlds.maps.plan import CLIFF, FREE, GOAL, LETTER_OF, WALL
 PRIZE = len(LETTER_OF)
 """A kind of cell that no map has: it ends the episode, but is not the goal."""
 
-COMPASS = {"up": (-1, 0), "right": (0, 1), "down": (1, 0), "left": (0, -1)}
-"""Clockwise, as (rows down, columns right)."""
+NOWHERE, OUT = -1, -2
+"""Where a cell leads, if it is not a teleport: an ordinary cell leads nowhere by itself, and an exit leads out."""
+
 _STEPS = tuple(COMPASS.values())
 
 
@@ -60,6 +62,9 @@ class Board:
     kinds: Bytes
     ends: Flags  # Whether entering each cell ends the episode.
     own_rewards: Floats  # For entering each cell, or NaN where its kind decides.
+    wind: Ints  # How many rows up a move from each column is blown.
+    leads_to: Ints  # The cell that any move from a teleport reaches, or NOWHERE, or OUT.
+    leaving_rewards: Floats  # For leaving a teleport or an exit.
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -69,6 +74,7 @@ class Moves:
     arrival: Ints
     met: Bytes
     own_reward: Floats
+    ends: Flags
 
 
 class Parameters(Protocol):
@@ -90,27 +96,40 @@ class State(Episode):
 
 
 @rule
-def walk(board: Board, cell: int, heading: int) -> tuple[int, int, float]:
-    """Where a move ends up, the kind of cell that it meets, and that cell's own reward if it has one."""
-    if board.ends[cell]:
-        return cell, FREE, 0.0
-    down, right = _STEPS[heading]
-    row, column = cell // board.columns + down, cell % board.columns + right
-    if not (0 <= row < board.rows and 0 <= column < board.columns):
-        return cell, WALL, math.nan
+def is_open(board: Board, row: int, column: int) -> bool:
+    return 0 <= row < board.rows and 0 <= column < board.columns and board.kinds[row * board.columns + column] != WALL
+
+
+@rule
+def walk(board: Board, cell: int, heading: int) -> tuple[int, int, float, bool]:
+    """Where a move ends up, the kind of cell that it meets, its own reward if it has one, and whether it is the end."""
+    if board.ends[cell] or board.leads_to[cell] == OUT:
+        return cell, FREE, board.leaving_rewards[cell], True
+    if board.leads_to[cell] != NOWHERE:
+        return board.leads_to[cell], FREE, board.leaving_rewards[cell], board.ends[board.leads_to[cell]]
+
+    (down, right), (row, column) = _STEPS[heading], divmod(cell, board.columns)
+    down -= board.wind[column]
+    is_still = down == 0 and right == 0  # The wind has cancelled the move.
+    if is_open(board, row, column + right):
+        column += right
+    way = 1 if down > 0 else -1
+    while down != 0 and is_open(board, row + way, column):
+        row, down = row + way, down - way
     ahead = row * board.columns + column
-    if board.kinds[ahead] == WALL:
-        return cell, WALL, math.nan
+
+    if ahead == cell:
+        return cell, FREE if is_still else WALL, math.nan, False
     if board.kinds[ahead] == CLIFF and not board.ends[ahead]:
-        return board.start, CLIFF, board.own_rewards[ahead]
-    return ahead, int(board.kinds[ahead]), board.own_rewards[ahead]
+        return board.start, CLIFF, board.own_rewards[ahead], False
+    return ahead, int(board.kinds[ahead]), board.own_rewards[ahead], board.ends[ahead]
 
 
 @compiled
 def list_moves(board: Board, moves: Moves) -> None:
     """Walks every way once, so that a step need only look its move up."""
-    for move in range(len(moves.arrival)):
-        moves.arrival[move], moves.met[move], moves.own_reward[move] = walk(board, move // 4, move % 4)
+    for k in range(len(moves.arrival)):
+        moves.arrival[k], moves.met[k], moves.own_reward[k], moves.ends[k] = walk(board, k // 4, k % 4)
 
 
 reward_for = item_reader("rewards")
@@ -122,7 +141,7 @@ def outcome(w: Parameters, cell: int, action: int, k: int) -> Outcome:
     chance = w.slip_chance / 2 if k else 1.0 - w.slip_chance
     move = unsigned(4 * cell + (w.headings[unsigned(action)] + (3 if k == 2 else k)) % 4)
     arrival, reward = w.moves.arrival[move], given_or(w.moves.own_reward[move], reward_for(w, w.moves.met[move]))
-    return chance, arrival, reward, w.board.ends[unsigned(arrival)]
+    return chance, arrival, reward, w.moves.ends[move]
 
 
 sample, tabulate = sampler(outcome), tabulator(outcome)

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import numpy as np
 
-from rl_envs.drawing import icons, palette
+from rl_envs.authoring import COMPASS
+from rl_envs.drawing import icons, landmarks, palette
 from rl_envs.drawing.board import DETAILED, BoardView
-from rl_envs.drawing.canvas import Canvas, number
+from rl_envs.drawing.canvas import Canvas
 from rl_envs.drawing.view import Trail
 from rl_envs.worlds.grid.base import GridBase
-from rl_envs.worlds.grid.rules import COMPASS, PRIZE, State
+from rl_envs.worlds.grid.rules import NOWHERE, OUT, PRIZE, State
 from rl_envs.worlds.maps.plan import CLIFF, FREE, GOAL, HOLE, START, WALL
 
 COLOURS = {
@@ -29,10 +30,13 @@ class GridView(BoardView[GridBase]):
 
     def __init__(self, world: GridBase, width: int, height: int) -> None:
         super().__init__(world, width, height)
-        self.lay_out(world.grid_shape, [COMPASS[name] for name in world.actions()])
+        self.is_windy = bool(world.board.wind.any())
+        within = landmarks.above_the_wind(self) if self.is_windy else self.area
+        self.lay_out(world.grid_shape, [COMPASS[name] for name in world.actions()], within)
 
     def backdrop(self, canvas: Canvas, s: State) -> None:
-        kinds, rewards = self.world.board.kinds, self.world.entry_rewards()
+        board, rewards = self.world.board, self.world.entry_rewards()
+        kinds, is_exit = board.kinds, board.leads_to == OUT
         walkable = np.isin(kinds, (FREE, START))
         amounts, counts = np.unique(rewards[walkable], return_counts=True)
         usual = amounts[counts.argmax()]
@@ -41,18 +45,25 @@ class GridView(BoardView[GridBase]):
         colours[walkable & (rewards < usual)] = palette.pale(palette.RED, 0.65)
         if self.cell < DETAILED:
             colours[kinds == HOLE], colours[kinds == GOAL] = palette.INK, palette.GREEN
-        self.paint_cells(canvas, colours, walkable)
+        special = np.flatnonzero(board.leads_to != NOWHERE).tolist()
+        colours[is_exit] = landmarks.exit_colours(board.leaving_rewards[is_exit])
+        self.paint_cells(canvas, colours, walkable & ~is_exit, self.shown.without_choices(special))
         if self.cell < DETAILED:
             return
+        landmarks.paint_wind(self, canvas, board.wind.tolist())
+        for cell in special:
+            if is_exit[cell]:
+                landmarks.paint_exit(self, canvas, cell, board.leaving_rewards[cell])
+            else:
+                landmarks.paint_teleport(self, canvas, cell, board.leads_to[cell], board.leaving_rewards[cell])
         for cell in np.flatnonzero((kinds != WALL) & ((kinds != FREE) | (rewards != usual))).tolist():
             self._label(canvas, cell, int(kinds[cell]), rewards[cell] if rewards[cell] != usual else None)
 
     def _label(self, canvas: Canvas, cell: int, kind: int, reward: float | None) -> None:
         (x, y), size = self.centre(cell), self.cell
-        label = number(reward, sign="+" if reward else "") if reward is not None and size >= 32 else ""
+        label = landmarks.signed(reward) if reward is not None and size >= 32 else ""
         if kind in (GOAL, PRIZE):
-            ICONS[kind](icons.Pen(canvas, (x, y - 0.12 * size * bool(label)), size * (0.8 if label else 1)))
-            canvas.text(label, (x, y + 0.33 * size), min(0.24 * size, 28))
+            landmarks.paint_prize(self, canvas, cell, ICONS[kind], label)
         elif kind in ICONS:
             ICONS[kind](icons.Pen(canvas, (x, y), size))
             canvas.text(label, (x, y - 0.14 * size * (kind == CLIFF)), 0.27 * size, palette.WHITE)
@@ -60,9 +71,8 @@ class GridView(BoardView[GridBase]):
             canvas.text(label, (x + 0.45 * size, y - 0.41 * size), 0.11 * size, align=1)
         elif label:
             canvas.text(label, (x, y + 0.3 * size), 0.22 * size)
-        elif kind == START and size >= 32:
-            canvas.text("start", (x, y + 0.36 * size), min(0.22 * size, 20), palette.BLUE)
+        elif kind == START:
+            landmarks.paint_start(self, canvas, cell)
 
     def draw(self, canvas: Canvas, s: State, trail: Trail) -> None:
-        self.draw_route(canvas, trail, palette.ORANGE if self.has_overlay else palette.SKY)
-        canvas.stamp(icons.sprite(icons.walker, min(110, round(self.agent_size))), self.place(s.cell))
+        self.draw_walker(canvas, s.cell, trail)

@@ -17,6 +17,8 @@ NOT_UTF8 = "this is not UTF-8 text (save the map as CSV or plain text, in UTF-8)
 DOC = 'what the map\'s own symbols stand for, such as `{"X": "#", " ": "."}`'
 
 _NUMBER = re.compile(r"-?\d{1,9}(?:(?:\.\d*|,0+)(?:e[+-]?\d\d?)?|e[+-]?\d\d?)", re.IGNORECASE)
+_REWARD = re.compile(r"[-+−]?\d{1,9}(?:\.\d*)?")
+EXITS_HINT = '; in a GridWorld, exits="map" reads numbers as exits'
 _PUNCTUATION = ",;[]()\"'‘’“”`="  # It means something to the splitter, unless the legend claims it.
 _SPARE = 0xE000  # Unicode keeps the characters from here on for private use.
 
@@ -47,14 +49,18 @@ def read_legend(name: str, value: Any) -> dict[str, str]:
 
 
 class Legend:
-    def __init__(self, given: Mapping[str, str] | None = None) -> None:
-        self.given = dict(given or {})
+    def __init__(self, given: Mapping[str, str] | None = None, has_exits: bool = False) -> None:
+        self.given, self.has_exits = dict(given or {}), has_exits
         self.has_blanks = " " in self.given  # Then spaces and empty spreadsheet cells are cells too.
         self._disguises = {ord(mark): _SPARE + k for k, mark in enumerate(_PUNCTUATION) if mark in self.given}
         self.given |= {chr(disguise): self.given[chr(mark)] for mark, disguise in self._disguises.items()}
         # A legend that names only one of 0 and 1 leaves us no way to know what the other is.
         self._own = LETTERS if self.given.keys() & DIGITS else LETTERS + DIGITS
         self._symbols: dict[str, str | None] = {}
+
+    def over(self, defaults: Mapping[str, str]) -> Legend:
+        """This legend, with those meanings for the symbols that it does not name."""
+        return Legend({**defaults, **self.given}, self.has_exits)
 
     def disguised(self, text: str) -> str:
         """With the punctuation that the legend claims swapped for characters that mean nothing to the splitter."""
@@ -63,10 +69,15 @@ class Legend:
     def names(self, cell: str) -> bool:
         return bool(cell) and spelled(cell) in self.given
 
+    def exit_reward(self, cell: str) -> float | None:
+        """In a map whose numbers are exits, what this one pays."""
+        is_exit = self.has_exits and _REWARD.fullmatch(cell) and not self.names(cell)
+        return float(cell.replace("−", "-")) if is_exit else None
+
     def symbol(self, cell: str) -> str | None:
         """The letter or digit of ours that a cell stands for, if any."""
         if cell not in self._symbols:
-            own = spelled(cell).upper()
+            own = spelled(cell).upper() if self.exit_reward(cell) is None else "."
             self._symbols[cell] = self.given[spelled(cell)] if self.names(cell) else own if own in self._own else None
         return self._symbols[cell]
 
@@ -77,7 +88,8 @@ class Legend:
         if not cell.strip():
             return 'a cell is empty (if empty cells are floor, give legend={" ": "."})'
         noun, example = ("letter", f'"{cell}": "#"') if len(cell) == 1 else ("cell", '"X": "#", " ": "."')
+        exits = EXITS_HINT if _REWARD.fullmatch(cell) else ""
         return (
             f"unknown {noun} {cell[:20]!r} (a cell is one of {' '.join(self._own)}; "
-            f"for other symbols, or spaces as floor, give legend={{{example}, ...}})"
+            f"for other symbols, or spaces as floor, give legend={{{example}, ...}}{exits})"
         )

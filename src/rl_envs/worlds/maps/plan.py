@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import dataclasses
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rl_envs.authoring import Number, Several
+from rl_envs.authoring import Cell, Number, Several
 
 FREE, WALL, START, GOAL, CLIFF, HOLE = range(6)
 NAMES = ("a free cell", "a wall", "the start", "the goal", "a cliff", "a hole")
@@ -16,7 +17,6 @@ LETTER_OF = ".#SGCH"
 MOST_CELLS = 1_000_000
 WHICH_IS_WALL = 'legend={"1": "#", "0": "."} if 1 is a wall'
 
-Cell = tuple[int, int]
 CELL = Several(2, Number(0, 1e6, whole=True))
 
 
@@ -49,6 +49,7 @@ class Map:
     ends_in_corners: bool  # Unless they are marked or given, the start is top left and the goal bottom right.
     zero_is_wall: bool = False  # By our convention, and not because a legend said so.
     placement: Placement | None = None
+    exits: Mapping[Cell, float] = dataclasses.field(default_factory=dict)  # Free cells that had a number in them.
 
     @classmethod
     def of_walls(cls, walls: NDArray[np.bool_], placement: Placement | None = None) -> Map:
@@ -74,8 +75,8 @@ class Map:
             raise self.refuse(cells[1], f"a second {LETTER_OF[kind]!r}; there can be only one")
         return cells[0] if cells else None
 
-    def with_ends(self, start: Cell | None, goal: Cell | None, needs_goal: bool = True) -> Map:
-        """The map with its start and goal marked, and checked to be joined."""
+    def with_ends(self, start: Cell | None, goal: Cell | None, needs_goal: bool = True, is_walked: bool = True) -> Map:
+        """The map with its start and goal marked and, if walking is the only way there, checked to be joined."""
         kinds = self.kinds.copy()
         marked = dataclasses.replace(self, kinds=kinds)
         if self.ends_in_corners:
@@ -92,7 +93,8 @@ class Map:
             elif kind not in kinds and (needs_goal or kind == START):
                 lines = f"lines {self.lines[0]} to {self.lines[-1]}"
                 raise ValueError(f"map, {lines}: there is no {name}; mark it {LETTER_OF[kind]} or give {name}=")
-        if len(cut_off := np.argwhere((kinds == GOAL) & ~marked.joined_to(marked.only(START)))):
+        first = marked.only(START)
+        if is_walked and len(cut_off := np.argwhere((kinds == GOAL) & ~marked.joined_to(first))):
             row, column = cut_off[0].tolist()
             raise self.refuse((row, column), f"the goal {row, column} cannot be reached from the start")
         return marked
@@ -118,6 +120,13 @@ def read_cell(name: str, value: Any, shape: tuple[int, ...]) -> int:
         row, column = inside(name, value, shape)
         return row * shape[1] + column
     return int(Number(0, shape[0] * shape[1] - 1, whole=True)(name, value))
+
+
+def read_wind(name: str, value: Any) -> tuple[int, ...]:
+    """A whole number for each column."""
+    if not isinstance(value, list | tuple | np.ndarray) or not len(np.array(value, object).shape):
+        raise ValueError(f"{name} must be a list with a whole number for each column, got {value!r}")
+    return Several(len(value), Number(-1000, 1000, whole=True))(name, value)
 
 
 def grid_shape(name: str, value: Any) -> tuple[int, int]:

@@ -37,7 +37,7 @@ class MazeView(BoardView[RatMaze]):
     def draw(self, canvas: Canvas, s: State, trail: Trail) -> None:
         if not self.has_overlay:
             self._draw_visited(canvas, np.flatnonzero((s.cells == VISITED) | (s.cells == RAT)))
-        self.draw_route(canvas, trail, palette.ORANGE if self.has_overlay else palette.SKY)
+        self.draw_route(canvas, trail)
         for cheese in self._cheeses:
             canvas.stamp(icons.sprite(icons.cheese, round(max(8, self.cell))), self.centre(cheese))
         canvas.stamp(icons.sprite(icons.rat, round(self.agent_size), DEGREES[s.facing]), self.place(s.cell))

@@ -10,6 +10,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from rl_envs.authoring import (
+    Cell,
     Column,
     Described,
     Model,
@@ -21,13 +22,15 @@ from rl_envs.authoring import (
     World,
     as_given,
     derived,
+    lookup_policy,
     observation_option,
+    optimal_policy,
     option,
 )
-from rl_envs.worlds import finite
 from rl_envs.worlds.maps import legend as legends
 from rl_envs.worlds.maps import plan as maps
-from rl_envs.worlds.maps.plan import CELL, Cell, Map, grid_shape, read_cell
+from rl_envs.worlds.maps.lettering import as_text
+from rl_envs.worlds.maps.plan import CELL, Map, grid_shape, read_cell
 from rl_envs.worlds.maps.reader import read_map
 from rl_envs.worlds.maze import rules
 from rl_envs.worlds.maze.cells import ACTIONS, CHEESE, FREE, RAT, WALL
@@ -143,6 +146,9 @@ class RatMaze(rules.Parameters, World):
         starts = self.maze.starts if self.random_start else [self.maze.start]
         return np.bincount(starts, minlength=self.cell_count) / len(starts)
 
+    def states_by_cell(self) -> Any:
+        return np.arange(self.cell_count).reshape(self.grid_shape)
+
     def expert(self) -> Policy | StatePolicy:
         """Optimal where there is a P. Elsewhere the shortest path, which is optimal while every move costs."""
         navigator = Navigator(self.maze)
@@ -160,9 +166,9 @@ class RatMaze(rules.Parameters, World):
                 return StatePolicy(from_states)
             return lambda grids: navigator.moves(grids * FREE)
         if self._why_no_model():
-            from_cell = finite.lookup_policy(navigator.routes(self.maze.plan))
+            from_cell = lookup_policy(navigator.routes(self.maze.plan))
         else:
-            from_cell = finite.optimal_policy(rules.tabulate(self, self.cell_count, len(ACTIONS), 1))
+            from_cell = optimal_policy(rules.tabulate(self, self.cell_count, len(ACTIONS), 1))
         if self.observation == "position":
             return from_cell
         return lambda grids: from_cell((grids == RAT / FREE).argmax(axis=1))
@@ -173,7 +179,4 @@ class RatMaze(rules.Parameters, World):
         return MazeView(self, width, height)
 
     def text(self, s: State) -> str:
-        return finite.as_text("#G@o.", s.cells, s.cell, "@", self.maze.columns)
-
-    def keys(self) -> Mapping[str, Any]:
-        return finite.arrow_keys(ACTIONS)
+        return as_text("#G@o.", s.cells, s.cell, "@", self.maze.columns)

@@ -2,30 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
-from gymnasium import spaces
 
 from rl_envs.authoring import (
     PROBABILITY,
     Floats,
-    Model,
     Number,
-    Policy,
-    Rules,
+    Process,
     Several,
-    View,
-    World,
+    TableWorld,
     as_given,
     derived,
     option,
     read_table,
     whole_number_key,
 )
-from rl_envs.worlds import finite
-from rl_envs.worlds.table.rules import RULES, Process
 
 # Action 0 is the slow, sure road; action 1 a short cut that can fail.
 EXAMPLE = {
@@ -37,49 +31,16 @@ EXAMPLE = {
 EDGES = ((0, 1), (0, 2), (1, 3), (1, 4), (2, 4), (3, 5), (4, 5))
 
 
-class TableBase(World):
-    frame_size: ClassVar[tuple[int, int]] = (680, 420)
-    trail: ClassVar[tuple[str, ...]] = ("node",)
-
-    @derived
-    def process(self) -> Process:
-        raise NotImplementedError
-
-    def rules(self) -> Rules:
-        return RULES
-
-    def start_chances(self) -> Floats:
-        return self.process.initial
-
-    def model(self) -> Model:
-        return self.process.model.copy()
-
-    def observation_space(self) -> spaces.Discrete[Any]:
-        return spaces.Discrete(self.process.model.states)
-
-    def actions(self) -> tuple[str, ...]:
-        return tuple(f"a{action}" for action in range(self.process.model.actions))
-
-    def parse_start(self, start: Any) -> Sequence[float]:
-        return [Number(0, self.process.model.states - 1, whole=True)("start", start)]
-
-    def expert(self) -> Policy:
-        return finite.optimal_policy(self.process.model)
-
-    def frames_per_second(self) -> int:
-        return 2
-
-    def view(self, width: int, height: int) -> View:
-        from rl_envs.worlds.table.view import GraphView
-
-        return GraphView(self, width, height)
+def read_labels(name: str, value: Any) -> tuple[str, ...]:
+    labels = value.tolist() if isinstance(value, np.ndarray) else value
+    if not isinstance(labels, list | tuple) or not all(isinstance(label, str) for label in labels):
+        raise ValueError(f"{name} must be a list of names, got {value!r}")
+    if len(set(labels)) < len(labels):
+        raise ValueError(f"{name} has a name twice")
+    return tuple(labels)
 
 
-def _process(model: Model, initial: Floats) -> Process:
-    return Process(model, initial, initial.cumsum() / initial.cumsum()[-1])
-
-
-class FiniteMDP(TableBase):
+class FiniteMDP(TableWorld):
     """Any finite MDP, from a table in the form of `P`."""
 
     transitions: Any = option(
@@ -88,22 +49,48 @@ class FiniteMDP(TableBase):
         lambda name, table: read_table(table),
     )
     initial: Any = option(0, "a state, a list of chances, or `{state: chance}`", as_given)
+    shape: tuple[int, int] | None = option(
+        None, "rows and columns, to lay the states out row by row", Several(2, Number(1, 1e6, whole=True))
+    )
+    names: tuple[str, ...] | None = option(None, "a name for each state", read_labels)
+    action_labels: tuple[str, ...] | None = option(
+        None, "a name for each action; `up`, `down`, `left` and `right` are drawn as arrows", read_labels
+    )
 
     @derived
     def process(self) -> Process:
         model = self.transitions or read_table(EXAMPLE)
-        state, given = Number(0, model.states - 1, whole=True), self.initial
+        for name, given, count, noun in (
+            ("shape", self.shape and self.shape[0] * self.shape[1], model.states, "states"),
+            ("names", self.names and len(self.names), model.states, "states"),
+            ("action_labels", self.action_labels and len(self.action_labels), model.actions, "actions"),
+        ):
+            if given not in (None, count):
+                raise ValueError(f"{name} is for {given or 0:,} {noun}, but P has {count:,}")
+        places = self.shape and [divmod(state, self.shape[1]) for state in range(model.states)]
+        return Process.of(model, self._start_chances(model.states), self.names, places=places)
+
+    def _start_chances(self, count: int) -> Floats:
+        numbers, given = {name: number for number, name in enumerate(self.names or ())}, self.initial
+
+        def number_of(name: str, state: Any) -> int:
+            named = numbers.get(state) if isinstance(state, str) else None
+            return int(Number(0, count - 1, whole=True)(name, whole_number_key(state)) if named is None else named)
+
         if isinstance(given, list | tuple) or np.ndim(given):
-            given = dict(enumerate(Several(model.states, PROBABILITY)("initial", given)))
-        chances = np.zeros(model.states)
-        for start, chance in (given if isinstance(given, Mapping) else {state("initial", given): 1}).items():
-            chances[state("a state of initial", whole_number_key(start))] = PROBABILITY(f"initial[{start}]", chance)
+            given = dict(enumerate(Several(count, PROBABILITY)("initial", given)))
+        chances = np.zeros(count)
+        for start, chance in (given if isinstance(given, Mapping) else {number_of("initial", given): 1}).items():
+            chances[number_of("a state of initial", start)] += PROBABILITY(f"initial[{start}]", chance)
         if abs(chances.sum() - 1) > 1e-6:
             raise ValueError(f"initial has probabilities that sum to {chances.sum():.7g}, not 1")
-        return _process(model, chances)
+        return chances
+
+    def actions(self) -> tuple[str, ...]:
+        return self.action_labels or tuple(f"a{action}" for action in range(self.process.model.actions))
 
 
-class ThreePolicies(TableBase):
+class ThreePolicies(TableWorld):
     """Go from state 0 to state 5 by one of three routes. The one that starts best ends worst."""
 
     rewards: tuple[float, ...] = option(
@@ -115,10 +102,8 @@ class ThreePolicies(TableBase):
         ways: list[list[Any]] = [[], [], [], [], [], [[(1.0, 5, 0.0, True)]]]
         for (source, target), reward in zip(EDGES, self.rewards, strict=True):
             ways[source].append([(1.0, target, reward, target == 5)])
-        return _process(read_table([[edges[0], edges[-1]] for edges in ways]), np.eye(6)[0])
+        model = read_table([[edges[0], edges[-1]] for edges in ways])
+        return Process.of(model, np.eye(6)[0], facts={"is_success": np.arange(6) == 5})
 
     def actions(self) -> tuple[str, ...]:
         return ("first edge", "second edge")
-
-    def info(self) -> tuple[str, ...]:
-        return ("is_success",)

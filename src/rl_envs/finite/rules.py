@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import dataclasses
+import functools
 from typing import Protocol
 
-from rl_envs.authoring import Episode, Floats, Model, Outcome, Rules, rule, sampler, uniform
-
-
-@dataclasses.dataclass(frozen=True, eq=False)
-class Process:
-    model: Model
-    initial: Floats  # The chance of starting in each state.
-    running_total: Floats  # Of those chances.
+from rl_envs.compiler.jit import rule
+from rl_envs.compiler.layout import Floats
+from rl_envs.finite.process import Process
+from rl_envs.maths.chance import uniform
+from rl_envs.spec.model import Model, Outcome, sampler
+from rl_envs.spec.rules import Rule, Rules
+from rl_envs.spec.state import Episode
 
 
 class Parameters(Protocol):
@@ -22,7 +21,6 @@ class Parameters(Protocol):
 
 class State(Episode):
     node: int  # The state's number.
-    is_success: bool
 
 
 @rule
@@ -48,12 +46,17 @@ def move(s: State, w: Parameters, action: int) -> None:
     model, pair = w.process.model, s.node * w.process.model.actions + action
     count = model.first[pair + 1] - model.first[pair]
     _, s.node, s.reward, s.terminated = sample(model, s.node, action, count, uniform(s, 0.0, 1.0))
-    s.is_success = s.terminated
 
 
 @rule
 def observe(s: State, w: Parameters) -> int:
     return s.node
+
+
+@functools.cache
+def item_observer(k: int) -> Rule:
+    """A rule for the k-th number of the state's tuple."""
+    return rule(lambda s, w: w.process.tuples[s.node, k])
 
 
 RULES = Rules(State, reset, move, observe)

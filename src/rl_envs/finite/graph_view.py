@@ -5,40 +5,41 @@ from __future__ import annotations
 import collections
 import functools
 import math
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rl_envs.drawing import palette
 from rl_envs.drawing.canvas import Canvas, number
-from rl_envs.drawing.overlay import Overlay, read_overlay, shades
-from rl_envs.drawing.view import Trail, View
-from rl_envs.worlds.table.rules import State
-from rl_envs.worlds.table.world import TableBase
+from rl_envs.drawing.overlay import OverlaidView
+from rl_envs.drawing.view import Trail
+from rl_envs.finite.process import label_of
+from rl_envs.finite.rules import State
+from rl_envs.finite.table import TableWorld
 
 _MOST_LABELS, _MOST_ARROWS, _MOST_NODES = 30, 600, 5000
 Edges = dict[tuple[int, int], dict[tuple[float, float], list[int]]]
 """(from, to) -> (probability, reward) -> actions."""
 
 
-class GraphView(View[TableBase]):
+class GraphView(OverlaidView[TableWorld]):
     decided_by = "node"
 
-    def __init__(self, world: TableBase, width: int, height: int) -> None:
+    def __init__(self, world: TableWorld, width: int, height: int) -> None:
         super().__init__(world, width, height)
-        self.model, self.shown = world.process.model, Overlay()
+        self.model = world.process.model
         self.places, self.radius = self._lay_out()
 
-    def overlay(self, values: Any = None, policy: Any = None, q: Any = None) -> None:
-        self.shown = read_overlay((self.model.states,), self.model.actions, values, policy, q)
-        self.repaint()
+    def overlay_shape(self) -> tuple[tuple[int, ...], int]:
+        return (self.model.states,), self.model.actions
 
     @functools.cached_property
     def edges(self) -> Edges:
         """Empty for a table too large to make out."""
         edges: Edges = collections.defaultdict(lambda: collections.defaultdict(list))
-        for source, row in self.model.table().items() if len(self.model.reward) <= _MOST_ARROWS else ():
+        for source, row in (
+            self.model.table(only_offered=True).items() if len(self.model.reward) <= _MOST_ARROWS else ()
+        ):
             for action, outcomes in row.items():
                 for probability, target, reward, ends in outcomes:
                     if not (ends and target == source and reward == 0):
@@ -77,8 +78,8 @@ class GraphView(View[TableBase]):
         return points[clear]
 
     def backdrop(self, canvas: Canvas, s: State) -> None:
-        values, policy, q = self.shown
-        size, labels = 0.52 * self.radius, []
+        values, policy, q, _ = self.shown
+        size, labels, names = 0.52 * self.radius, [], list(map(str, self.world.actions()))
         for (source, target), outcomes in self.edges.items():
             points = self._curve(source, target)
             if len(points) < 8:
@@ -90,7 +91,7 @@ class GraphView(View[TableBase]):
             canvas.arrow(colour, points[-min(neck + 1, len(points))], points[-1], width, 0.5 * self.radius)
             x, y = points[len(points) // 2] - (0, 1.1 * size * (source == target))
             for line, ((probability, reward), actions) in enumerate(outcomes.items()):
-                text = "" if len(actions) == self.model.actions else ",".join(f"a{a}" for a in actions) + ": "
+                text = "" if len(actions) == self.model.actions else ", ".join(names[a] for a in actions) + ": "
                 text += number(reward, 4, "+") + (f" ({probability:.0%})" if probability < 1 else "")
                 text += "" if q is None else f"  Q {number(q[source, actions].max())}"
                 labels.append((text, x, y + 1.4 * size * (line - (len(outcomes) - 1) / 2)))
@@ -98,7 +99,7 @@ class GraphView(View[TableBase]):
             half = 0.27 * size * len(text) + 3
             canvas.box(palette.PAPER, x - half, y - 0.7 * size, 2 * half, 1.4 * size, 4)
             canvas.text(text, (x, y), size)
-        fills = None if values is None else shades(values).tolist()
+        fills = None if values is None else self.shown.shades(values).tolist()
         sources = {source for source, _ in self.edges}
         for node, (x, y) in enumerate(self.places[:_MOST_NODES].tolist()):
             final = self.edges and node not in sources
@@ -110,7 +111,8 @@ class GraphView(View[TableBase]):
 
     def _name(self, canvas: Canvas, node: int, colour: palette.Colour) -> None:
         if self.radius >= 8:
-            canvas.text(str(node), self.places[node].tolist(), 0.85 * self.radius, colour)
+            name = label_of(self.world.process.states[node])
+            canvas.text(name, self.places[node].tolist(), self.radius * min(0.85, 3.4 / len(name or " ")), colour)
 
     def draw(self, canvas: Canvas, s: State, trail: Trail) -> None:
         for node in np.unique(trail[:, 0].astype(int)).tolist():

@@ -1,14 +1,13 @@
-"""What the finite worlds share."""
+"""Experts that look their action up."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
-from rl_envs.authoring import Model, Policy
+from rl_envs.spec.model import Model
+from rl_envs.spec.world import Policy
 
 EXPERT_GAMMA = 0.99
 
@@ -26,14 +25,3 @@ def optimal_policy(model: Model) -> Policy:
     from rl_envs.tabular import value_iteration  # It imports SciPy, which a plain step does not need.
 
     return lookup_policy(value_iteration(model, gamma=EXPERT_GAMMA).policy)
-
-
-def arrow_keys(actions: Sequence[str]) -> dict[str, int]:
-    """For actions named up, down, left and right, as pygame names those keys."""
-    return {name: action for action, name in enumerate(actions)}
-
-
-def as_text(marks: str, kinds: NDArray[np.uint8], cell: int, agent: str, columns: int) -> str:
-    cells = np.array(list(marks))[kinds]
-    cells[cell] = agent
-    return "".join(" ".join(row) + "\n" for row in cells.reshape(-1, columns).tolist())

@@ -1,0 +1,1 @@
+"""Grades submitted policies, each in a process of its own."""

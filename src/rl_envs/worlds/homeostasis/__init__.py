@@ -1,0 +1,1 @@
+"""An animal that must keep two needs met."""

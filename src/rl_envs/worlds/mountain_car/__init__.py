@@ -1,0 +1,1 @@
+"""A car too weak to drive straight up the hill."""

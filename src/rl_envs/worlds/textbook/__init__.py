@@ -1,0 +1,1 @@
+"""The finite worlds of the textbooks, each written as a `FiniteWorld`."""
