@@ -24,6 +24,7 @@ lint: .venv/has-lint .venv/has-deep
 
 bench: .venv/has-bench
 	$(BIN)/python benchmarks/run.py
+	$(BIN)/python benchmarks/course.py
 
 docs: .venv/has-plot
 	$(BIN)/python docs/generate.py --pictures

@@ -60,6 +60,18 @@ def comparisons():
     for name, id in (("Cliff", "CliffWalking-v1"), ("CartPole", "CartPole-v1")):
         yield f"{name}, `make`", 4, ours("single", name), gymnasiums("single", id)
         yield f"{name}, reset", 2, ours("resets", name), gymnasiums("resets", id)
+    for name, id, options, gymnax in (
+        ("Blackjack", "Blackjack-v1", {"sab": True}, None),
+        ("MountainCar", "MountainCar-v0", {}, "MountainCar-v0"),
+    ):
+        yield f"{name}, `make`", 3, ours("single", name), gymnasiums("single", id, **options)
+        yield f"{name}, 4,096 envs", 2, ours("batch", name, envs=4096), *others(4096, id, gymnax)
+    yield (
+        "Blackjack, `make`, as a tuple",
+        3,
+        ours("single", "Blackjack", observation="tuple"),
+        gymnasiums("single", "Blackjack-v1", sab=True),
+    )
     yield (
         "GridWorld, `make`, slippery",
         2,

@@ -29,7 +29,7 @@ GIFS = {  # Seconds and frames a second.
     "DroneOrbitFast": (7, 7),
     "DroneShotFast": (14, 1.5),
     "DroneCinemaFast": (4, 4),
-    "SonarGoal": (12, 5),
+    "SonarGoal": (10, 4),
     "Highway": (9, 10),
     "Overtake": (12, 8),
     "Merge": (10, 8),
@@ -40,6 +40,7 @@ GIFS = {  # Seconds and frames a second.
     "ThreePolicies": (2, 2),
     "GoalGrid": (1, 5),
     "GreedyTrap": (2, 5),
+    "Homeostasis": (4, 5),
     "GridWorld": (4, 5),
     "FiniteMDP": (3, 2),
 }
@@ -112,8 +113,11 @@ def spaces(name):
     space, names = world.observation_space(), world.actions()
     if world.continuous_actions():
         actions = f"Action: {len(names)} values in [−1, 1]: {', '.join(names)}."
+    elif not isinstance(names[0], str) or len(names) > 9:
+        actions = f"Actions: 0 to {len(names) - 1}, for {names[0]} to {names[-1]}."
     else:
-        actions = f"Actions: {', '.join(f'{k} {action}' for k, action in enumerate(names))}."
+        listed = ", ".join(f"{k} {action}" for k, action in enumerate(names))
+        actions = f"Actions: {listed}."
     info = f" Info: {', '.join(f'`{key}`' for key in world.info())}." if world.info() else ""
     if not space.shape:
         return f"Observation: a state from 0 to {space.n - 1}. {actions}{info}"
@@ -189,13 +193,26 @@ def draw_observations(path):
     figure.savefig(path)
 
 
+def draw_sweeps(path):
+    from rl_envs.cli import choices, solve
+
+    solve.solve(choices.find("FourByThree"), {"width": 400}, 1, path, show_q=False, sweeps=True)
+
+
 def draw_pictures(names):
     import shot_diagram
     import shot_sheet
+    import textbook_sheet
 
-    shot_diagram.draw(DOCS / "pictures/shot_geometry.png")
-    shot_sheet.draw(DOCS / "pictures/shots.png")
-    draw_observations(DOCS / "pictures/observations.png")
+    for file, draw in {
+        "shot_geometry.png": shot_diagram.draw,
+        "shots.png": shot_sheet.draw,
+        "observations.png": draw_observations,
+        "textbook.png": textbook_sheet.draw,
+        "sweeps.gif": draw_sweeps,
+    }.items():
+        if not names or file in names:
+            draw(DOCS / "pictures" / file)
     for name, (seconds, rate) in GIFS.items():
         if names and name not in names:
             continue

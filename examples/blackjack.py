@@ -7,20 +7,23 @@ import gymnasium
 import matplotlib.pyplot as plt
 import numpy as np
 
-from rl_envs.tabular import evaluate_policy, monte_carlo, value_iteration
+from rl_envs.tabular import monte_carlo, value_iteration
 
-EPISODES = 20_000 if "--small" in sys.argv else 20_000_000
+EPISODES = 20_000 if "--small" in sys.argv else 10_000_000
 TOTALS, CARDS = range(12, 22), range(1, 11)
 
 env = gymnasium.make("rl_envs/Blackjack-v0")
-(learned,) = monte_carlo(env, EPISODES, exploring_starts=True, epsilon=0, gamma=1, runs=1, seed=0)
+number = env.unwrapped.state_number
+charts = {ace: np.array([[number((t, card, ace, False)) for card in CARDS] for t in TOTALS]) for ace in (True, False)}
+
+# The same game, but each episode begins in any of the 200 states of the charts, and with any action.
+starts = dict.fromkeys(np.ravel(list(charts.values())).tolist(), 1 / 200)
+exploring = gymnasium.make("rl_envs/FiniteMDP-v0", transitions=env.unwrapped.P, initial=starts)
+(learned,) = monte_carlo(exploring, EPISODES, exploring_starts=True, epsilon=0, gamma=1, runs=1, seed=0)
 best = value_iteration(env, gamma=1)
-deals = env.unwrapped.world.start_chances()
-print(f"a hand is worth {deals @ evaluate_policy(env, learned.policy, 1):.4f}; at best, {deals @ best.values:.4f}")
 
 figure = plt.figure(figsize=(11, 9), layout="constrained")
-for row, usable_ace in enumerate((True, False)):
-    states = np.array([[env.unwrapped.state_number((t, card, usable_ace, False)) for card in CARDS] for t in TOTALS])
+for row, (usable_ace, states) in enumerate(charts.items()):
     name, wrong = "usable ace" if usable_ace else "no usable ace", learned.policy[states] != best.policy[states]
     print(f"{name}: {wrong.sum()} of 100 actions differ from the optimal ones")
     axes = {"xlabel": "dealer showing", "ylabel": "player's sum", "xticks": CARDS, "xticklabels": ["A", *CARDS[1:]]}

@@ -13,7 +13,7 @@ from rich.progress import track
 
 from rl_envs.tabular import expected_sarsa, q_learning, sarsa
 
-SPANS = {100: 2, 300: 1} if "--small" in sys.argv else {100: 500, 100_000: 1}  # Episodes, and how many runs.
+SPANS = {100: 2, 300: 1} if "--small" in sys.argv else {100: 1000, 100_000: 1}  # Episodes, and how many runs.
 ALPHAS = np.linspace(0.1, 1, 10)
 
 env = gymnasium.make("rl_envs/Cliff-v0", max_episode_steps=10_000)  # The book's episodes have no limit.

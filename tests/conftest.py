@@ -1,4 +1,5 @@
 import contextlib
+import gc
 import os
 import shutil
 import subprocess
@@ -34,6 +35,14 @@ def pytest_report_header():
 def pytest_ignore_collect(collection_path, config):
     """These files import PyTorch, which `make test` does without."""
     return (collection_path.name.startswith("test_deep") and config.option.markexpr == "not libraries") or None
+
+
+@pytest.fixture(autouse=True)
+def keep_garbage_collection_quick():
+    """The compiler leaves millions of objects that live on. Scanning them again would take a second each time."""
+    yield
+    gc.collect()
+    gc.freeze()
 
 
 def twins(name):

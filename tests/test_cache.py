@@ -42,9 +42,9 @@ def test_many_processes_share_a_cold_cache_and_an_edit_is_never_served_from_it(t
 
 
 HELPERS = """
-import gymnasium, numba, numpy as np, types
+import numba, numpy as np, types
 from numba.extending import overload, register_jitable
-from rl_envs.authoring import rule
+from rl_envs.compiler.jit import compile_for, rule
 
 A = B = C = D = E = 0.0
 TABLE, settings = np.zeros(1), types.ModuleType("settings")
@@ -63,30 +63,38 @@ def _(x): return lambda x: 10_000 * E
 
 def reward(again):
     if again:
-        exec(PUCK.replace("-abs(s.position)", "a(0.) + b(0.) + c(0.) + d(0.) + e(0.)"), globals())
-    env = gymnasium.make("Puck-v0"); env.reset(options={"start": 1})
-    print(int(env.step([0])[1]))
+        exec("def total(x): return a(x) + b(x) + c(x) + d(x) + e(x)", globals())
+    print(int(compile_for(total, float)(0.0)))
 """
 
 
 def test_a_helper_always_reads_the_current_value_of_a_global(sandbox):
     def rewards(*values):
         steps = (f"A = B = C = D = E = TABLE[0] = settings.G = {v}.0; d(0.0); reward({again})\n" for v, again in values)
-        return run_code(f"PUCK = {PUCK!r}\n{HELPERS}{''.join(steps)}", **sandbox).stdout.split()
+        return run_code(f"{HELPERS}{''.join(steps)}", **sandbox).stdout.split()
 
     assert rewards((1, True), (2, True), (3, False)) == ["1111111", "2222222", "3333333"]
     assert rewards((2, True), (4, False)) == ["2222222", "4444444"]  # After a restart.
 
 
-def test_each_kind_of_change_is_noticed_by_itself_between_two_makes(sandbox):
+def test_each_kind_of_change_is_noticed_by_itself_between_two_compilations(sandbox):
     changes = "A = 1.0", "TABLE[0] = 1", "settings.G = 1.0", "D = 1.0", "b.__code__ = (lambda x: 70.0).__code__"
     steps = "".join(f"reward(False); {change}; reward(False)\n" for change in changes)
-    printed = run_code(f"PUCK = {PUCK!r}\n{HELPERS}settings.G = 0.0; reward(True)\n{steps}", **sandbox).stdout
+    printed = run_code(f"{HELPERS}settings.G = 0.0; reward(True)\n{steps}", **sandbox).stdout
     assert printed.split()[2::2] == ["1", "100001", "1100001", "1101001", "1101071"]
 
 
+# The same cache holds this as holds a world, and it compiles in a tenth of the time.
+SMALL_FUNCTION = """
+from rl_envs.compiler import jit
+@jit.compiled
+def negated(x: float) -> float: return -x
+print(negated(1.0), all(dispatcher.stats.cache_hits for dispatcher in jit._dispatchers.values()))
+"""
+
+
 def test_a_damaged_cache_is_compiled_again(tmp_path, sandbox):
-    assert run_code(STEP_PUCK, **sandbox).stdout == "-1.0 False\n"
+    assert run_code(SMALL_FUNCTION, **sandbox).stdout == "-1.0 False\n"
     damages = [
         lambda code: b"",
         lambda code: code[: len(code) // 2],
@@ -95,14 +103,14 @@ def test_a_damaged_cache_is_compiled_again(tmp_path, sandbox):
     for damage in damages:
         for path in tmp_path.glob("cache/*/*"):
             path.write_bytes(damage(path.read_bytes()))
-        assert run_code(STEP_PUCK, **sandbox).stdout == "-1.0 False\n"
-    assert run_code(STEP_PUCK, **sandbox).stdout == "-1.0 True\n"
+        assert run_code(SMALL_FUNCTION, **sandbox).stdout == "-1.0 False\n"
+    assert run_code(SMALL_FUNCTION, **sandbox).stdout == "-1.0 True\n"
 
 
 @on_linux
 def test_a_cache_that_cannot_be_written_leaves_nothing_behind(tmp_path, sandbox):
     limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))"
-    assert run_code(limit + STEP_PUCK, **sandbox).stdout == "-1.0 False\n"
+    assert run_code(limit + SMALL_FUNCTION, **sandbox).stdout == "-1.0 False\n"
     assert not list(tmp_path.glob("cache/*/*"))
 
 

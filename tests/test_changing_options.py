@@ -22,10 +22,17 @@ USUAL = {"drag": 0.2, "wind": (1, 0.5, 0.2), "gusts": 0.5, "motor_lag": 0.04, "f
 USUAL |= {"tree_cover": 0.8}
 CHANGES_A_SPACE = {"position_limit", "angle_limit", "bound", "max_spin", "room_size"}
 KNOWN_TO_THE_CONTROLLER = {"vehicle", "gravity", "motor_lag"}
-# These two have no option that can vary.
+# These have no option that can vary.
 TABLES = {
     "ThreePolicies-v0": {"rewards": (7, 6, 5, 4, 3, 2, 1)},
     "FiniteMDP-v0": {"initial": 1},
+    "Homeostasis-v0": {"portion": 20},
+    "FourByThree-v0": {"move_reward": -1},
+    "WindyGrid-v0": {"wind": [1] * 10},
+    "RandomWalk-v0": {"left_reward": -1},
+    "Gambler-v0": {"heads": 0.9},
+    "CarRental-v0": {"move_cost": 1},
+    **{f"{name}-v0": {} for name in ("TeleportGrid", "DynaMaze", "Blackjack")},
 }
 # In these two, a tenth more of the one option that can vary seldom shows.
 OTHERS = TABLES | {"Parking-v0": {"occupancy": 0.1}, "Grasp-v0": {"shapes": "test", "friction": 0.5}}
@@ -79,7 +86,7 @@ def play_alone(env, actions):
     return [env.reset(seed=5), *rollout(env, actions)]
 
 
-@every_id
+@pytest.mark.parametrize("entry", [e for e in AVAILABLE if TABLES.get(e.name) != {}], ids=lambda entry: entry.name)
 def test_assigned_options_equal_a_fresh_envs(entry):
     options = OTHERS.get(entry.name) or options_of(entry, lambda scaled: scaled(1.1), CHANGES_A_SPACE)
     fresh, batch = gymnasium.make(entry.id, **options), gymnasium.make_vec(entry.id, 3, **options)

@@ -123,3 +123,21 @@ def test_training_without_pytorch_says_what_to_install():
         run_code(code, status=2).stderr
         == 'rl-envs: rl_envs.deep needs PyTorch; in a clone, run pip install ".[deep]"\n'
     )
+
+
+def test_a_scale_gives_a_value_the_same_colour_in_every_frame():
+    def shade(middle, others):
+        return overlaid(values=np.where(np.arange(9) == 4, middle, others), scale=(0, 10))[8, 8].tolist()
+
+    assert shade(3, 0) == shade(3, 9) != shade(4, 9) and shade(10, 0) == shade(99, 0)
+    with pytest.raises(ValueError, match="low below high"):
+        overlaid(values=np.zeros(9), scale=(1, 1))
+
+
+def test_solve_saves_the_sweeps(command, tmp_path):
+    assert "#" in command("solve", "DynaMaze", "--gamma", "0.9", "--sweeps")
+    frames = imageio.imread(tmp_path / "out/DynaMaze-v0-sweeps.gif", index=None).astype(int)
+    # The farthest cell is 15 moves from the goal. The start's colour changes once, when the news reaches it.
+    changes = np.abs(np.diff(frames[:, 190, 70], axis=0)).sum(axis=1) > 12
+    assert len(frames) == 16 and np.flatnonzero(changes).tolist() == [13]
+    assert ".gif" in command("solve", "DynaMaze", "--sweeps", "--out", "a.png", status=2)

@@ -40,9 +40,10 @@ def test_the_expert_beats_chance_on_one_env_and_on_any_batch(id, options):
         together = rl_envs.evaluate(batch, rl_envs.expert(batch), episodes=5, seed=4)
         assert together.returns == pytest.approx(alone.returns)
         assert together.success_rate == alone.success_rate
-    batch = gymnasium.make_vec(id, 20, max_episode_steps=60, **options)
+    count = 1000 if "Gambler" in id or "Blackjack" in id else 20  # In these, luck outweighs skill in a few games.
+    batch = gymnasium.make_vec(id, count, max_episode_steps=200 if "Mountain" in id else 60, **options)
     batch.action_space.seed(0)
-    chance = rl_envs.evaluate(batch, lambda _: batch.action_space.sample(), episodes=20)
+    chance = rl_envs.evaluate(batch, lambda _: batch.action_space.sample(), episodes=count)
     assert chance.mean < chance.expert_mean or len(batch.action_names) == 1
 
 
@@ -140,4 +141,4 @@ def test_pixel_observations_show_the_episode(entry):
     env = gymnasium.wrappers.AddRenderObservation(plain)
     frames = [env.reset(seed=0)[0], *(result[0] for result in rollout(env, random_actions(env, 20)))]
     assert all(frame in env.observation_space for frame in frames) and (frames[-1] == plain.render()).all()
-    assert len(np.unique(frames, axis=0)) > 2
+    assert len({frame.tobytes() for frame in frames}) > 2

@@ -312,12 +312,12 @@ def test_the_forest_in_every_form(plan, forest):
 
 @planners
 def test_states_may_have_unequal_action_sets(plan):
-    table = {0: {2: [(1, 1, -1, False)]}, 1: {0: [(1, 2, -9, False)], 1: [(1, 2, -2, False)]}, 2: {}}
+    table = {0: {2: [(1, 1, -1, False)]}, 1: {0: [(1, 2, -2, False)], 1: [(1, 2, -9, False)]}, 2: {}}
     env = make("FiniteMDP", transitions=table)
     for source in (table, env):
         solution = plan(source, 1)
-        assert (solution.values.tolist(), solution.policy[:2].tolist()) == ([-3, -2, 0], [2, 1])
-    assert rl_envs.evaluate(env, lambda _: 2, 1).mean == -10  # State 1 lacks that action, so it takes its first.
+        assert (solution.values.tolist(), solution.policy[:2].tolist()) == ([-3, -2, 0], [2, 0])
+    assert rl_envs.evaluate(env, lambda _: 2, 1).mean == -10  # State 1 lacks that action, so it takes the nearest.
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import gc
 import json
 import shutil
+import sys
 from pathlib import Path
 
 import gymnasium
@@ -72,17 +73,19 @@ def test_a_rule_can_be_stepped_into_without_the_compiler():
 
 @pytest.mark.parametrize("id", IDS)
 def test_memory_is_flat_over_resets_and_over_make_and_close(id):
+    """Python counts its own blocks exactly. What PyBullet holds shows only in the size of the process."""
+
     def churn():
-        for _ in range(100 if "Drone" in id or "Quad" in id else 700):
+        for _ in range(25):
             with gymnasium.make(id) as env:
                 env.reset()
-        for _ in range(3000):
+        for _ in range(400):
             env.reset()
         gc.collect()
-        return psutil.Process().memory_info().rss
+        return sys.getallocatedblocks(), psutil.Process().memory_info().rss
 
-    before = churn()
-    assert min(churn(), churn()) - before < 8e6
+    blocks, size = np.diff([churn() for _ in range(4)], axis=0).min(axis=0)
+    assert blocks < 100 and size < 2e6
 
 
 @on_linux

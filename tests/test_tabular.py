@@ -67,8 +67,8 @@ def test_a_greedy_learner_falls_into_the_trap_and_an_exploring_one_does_not():
 )
 def test_sarsa_and_q_learning_on_the_cliff(learn, alpha, gamma, expected):
     env = make("Cliff")
-    runs = [learn(env, 500, alpha=alpha, gamma=gamma, epsilon=0.1, seed=seed) for seed in range(200)]
-    assert np.mean([run.returns[400:] for run in runs]) == pytest.approx(expected, abs=2)
+    runs = learn(env, 500, alpha=alpha, gamma=gamma, epsilon=0.1, runs=200, seed=0)
+    assert runs.returns[:, 400:].mean() == pytest.approx(expected, abs=2)
 
     def passes_the_middle_of_the_edge(policy, cell=36):
         return any((cell := env.unwrapped.P[cell][policy[cell]][0][1]) == 30 for _ in range(30))

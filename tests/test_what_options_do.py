@@ -527,3 +527,63 @@ def test_grasping(make):
     shoulder, wrist = (make(camera=camera, observation="segmentation") for camera in ("shoulder", "wrist"))
     moved = [np.mean(env.first != env.step([1, 1, 0, 1, -1])[0]) for env in (shoulder, wrist)]
     assert moved[1] > 2 * moved[0] > 0
+
+
+@shows("GridWorld", "wind teleports exits")
+def test_wind_teleports_and_exits(make):
+    env = make(layout="...\nS.G", wind=(0, 1, 0), teleports={(0, 2): ((0, 0), 5)}, exits={(0, 1): 7})
+    assert walk(env, 1, 1, 2, 1, 1) == [-1, -1, 5, -1, 7, "terminated"]
+
+
+@shows("FiniteMDP", "shape names action_labels")
+def test_a_tables_names_and_shape(make):
+    env = make("b", shape=(2, 2), names=list("abcd"), action_labels=["down", "right"])
+    assert (env.first, env.state_name(2), env.action_names) == (1, "c", ("down", "right"))
+    assert env.world.states_by_cell().tolist() == [[0, 1], [2, 3]]
+
+
+@shows("Homeostasis", "set_point portion")
+def test_the_needs(make):
+    env = make((1, 0, 3, 5), set_point=5, portion=3)
+    assert env.step(4)[1] == approx(4 - 1) and env.state_name(env.state.node) == (1, 0, 5, 4)
+
+
+@shows("Bandit", "arms mean spread noise")
+def test_the_arms(make):
+    envs = make(count=5000, arms=3, mean=4, spread=2, noise=0.5)
+    values = np.array(envs.state.values)
+    assert values.shape == (5000, 3) and (values.mean(), values.std()) == approx((4, 2), abs=0.05)
+    assert (envs.step(np.ones(5000))[1] - values[:, 1]).std() == approx(0.5, abs=0.02)
+
+
+@shows("FourByThree", "move_reward slip")
+def test_the_four_by_three_world(make):
+    assert walk(make(move_reward=-2, slip=0), 0, 0, 1, 1, 1, 1) == [-2] * 5 + [1, "terminated"]
+
+
+@shows("WindyGrid", "wind diagonals")
+def test_the_wind(make):
+    env = make(wind=[-1] * 10, diagonals=True)
+    assert env.state_name(env.step(env.action_names.index("down right"))[0]) == (5, 1)
+
+
+@shows("RandomWalk", "length left_reward")
+def test_the_walk(make):
+    assert make(length=1, left_reward=-3).P[1][0] == [(0.5, 0, -3, True), (0.5, 2, 1, True)]
+
+
+@shows("Gambler", "heads goal")
+def test_the_bet(make):
+    assert make(heads=0.25, goal=4).P[2][1] == [(0.25, 4, 1, True), (0.75, 0, 0, True)]
+
+
+@shows("CarRental", "capacity requests returns move_cost")
+def test_the_rentals(make):
+    env = make((5, 2), capacity=5, requests=(100, 0), returns=(0, 100), move_cost=3)
+    observation, reward, *_ = env.step(env.action_names.index("1"))
+    assert (env.state_name(observation), reward) == ((0, 5), approx(4 * 10 - 3))
+
+
+@shows("MountainCar", "force gravity")
+def test_the_engine_and_the_hill(make):
+    assert make((0, 0), force=0.01, gravity=0.003).step(2)[0] == approx([0.007, 0.007])

@@ -46,7 +46,9 @@ def test_gymnasiums_checker_passes_in_every_render_mode(display):
     code = f"""
         import gymnasium, warnings
         from gymnasium.utils.env_checker import check_env
+        from rl_envs.drawing.window import Window
         warnings.simplefilter("error")
+        Window.show = lambda self, frame, rate, show=Window.show: show(self, frame, 0)  # Without waiting.
         for id in {[entry.id for entry in AVAILABLE]}:
             check_env(gymnasium.make("rl_envs:" + id, width=160).unwrapped)
             print("passed")
@@ -126,10 +128,11 @@ def test_gymnasiums_play_finds_the_keys():
         from gymnasium.utils.play import play
         for entry in (entry for entry in rl_envs.CATALOG if entry.available):
             env = gymnasium.make(entry.id, render_mode="rgb_array", width=64)
-            keys = [pygame.K_2] if "2" in env.unwrapped.world.keys() else [pygame.K_LEFT]
-            events = [[pygame.event.Event(pygame.KEYDOWN, key=key) for key in keys], [pygame.event.Event(pygame.QUIT)]]
+            name, expected = list(env.unwrapped.world.keys().items())[-1]
+            pygame.display.init()
+            press = pygame.event.Event(pygame.KEYDOWN, key=pygame.key.key_code(name))
+            events = [[press], [pygame.event.Event(pygame.QUIT)]]
             pygame.event.get = lambda: events.pop(0)
-            expected = env.unwrapped.world.keys()["2" if pygame.K_2 in keys else "left"]
             play(env, fps=1000, callback=lambda _, __, action, *rest: print(np.allclose(action, expected)))
     """
     assert run_code(code, env={"SDL_VIDEODRIVER": "dummy"}).stdout.split() == ["True"] * len(AVAILABLE)
@@ -168,6 +171,22 @@ def test_the_cliff_is_played_by_real_keys(display):
     player.xdotool("key", "--delay", "100", "space", "Up", *["Right"] * 11, "Down")
     assert player.process.stdout.readline() == "return -13.00 in 13 steps\n"
     player.close_the_window()
+
+
+def test_a_window_can_be_resized(display):
+    code = """
+        import subprocess, os, gymnasium, numpy as np, rl_envs.drawing, pygame
+        env = gymnasium.make("rl_envs:rl_envs/RewardGrid-v0", render_mode="human", width=240, height=250)
+        env.reset()
+        small = pygame.surfarray.array3d(pygame.display.get_surface())
+        window = str(pygame.display.get_wm_info()["window"])
+        subprocess.run(["xdotool", "windowsize", "--sync", window, "900", "500"], check=True)
+        for _ in range(3):
+            env.render()
+        large = pygame.surfarray.array3d(pygame.display.get_surface()).astype(int)
+        print(large.shape[:2], abs(large[210:690:2, ::2] - small).mean() < 5, np.ptp(large[:210], axis=(0, 1)).max())
+    """
+    assert run_code(code, env=display).stdout == "(900, 500) True 0\n"
 
 
 def test_a_short_press_is_one_step(display):

@@ -28,13 +28,18 @@ VARIANTS = {
     "SonarGoal-v0": [{"rooms": (1, 2), "beams": 7, "sensor_noise": 0.05}],
     "Highway-v0": [{"control": "continuous", "lanes": 3, "cars": 9, "politeness": 0.5, "dt": 0.4, "substeps": 2}],
     "LaneKeep-v0": [{"track": "generated", "grip": 0.6}],
-    "GridWorld-v0": [{"layout": "S.H\n...\nC#G", "slip": 2 / 3, "cell_rewards": {(0, 1): 4}}],
+    "GridWorld-v0": [
+        {"layout": "S.H\n...\nC#G", "slip": 2 / 3, "cell_rewards": {(0, 1): 4}},
+        {"layout": "S . -3\n. . .\n# . 20", "exits": "map", "wind": (0, 1, 0), "teleports": {(1, 0): ((1, 2), -1)}},
+    ],
+    "Gambler-v0": [{"goal": 9, "heads": 0.3}],
     "FiniteMDP-v0": [{"transitions": TABLE, "initial": [0.5, 0.5]}],
 }
 _SMALL = {"resolution": (24, 32)}
 PICTURED = {
     "Cliff-v0": [_SMALL | {"observation": "pixels", "slip": 0.3}],
     "RatMaze-v0": [_SMALL | {"observation": ["position", "pixels"]}],
+    "Blackjack-v0": [{"observation": "tuple"}],
     "Merge-v0": [{"observation": ["grid", "lidar"]}],
     "LaneKeep-v0": [_SMALL | {"observation": ["segmentation", "lidar", "grid"]}],
     "Quadrotor-v0": [_SMALL | {"observation": "pixels", "obstacles": BOX}],

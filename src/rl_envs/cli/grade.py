@@ -7,6 +7,9 @@ import contextlib
 import csv
 import itertools
 import math
+import signal
+import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -57,6 +60,16 @@ def _sheet_for(out: Path | None, files: list[Path]) -> Path:
     return out.expanduser()
 
 
+@contextlib.contextmanager
+def _unwinding_when_terminated() -> Iterator[None]:
+    """Python's usual answer to SIGTERM runs no clean-up, and would leave the submissions running."""
+    usual = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, usual)
+
+
 def grade(
     entry: Choice,
     files: list[Path],
@@ -78,7 +91,11 @@ def grade(
     graded = grades(files, lambda: make(entry, options), episodes, seed, limits, jobs)
     counts: collections.Counter[str] = collections.Counter()
     # The mark at the start of the file tells Excel that it is UTF-8.
-    with out.open("w", newline="", encoding="utf-8-sig") as sheet, contextlib.closing(graded):
+    with (
+        out.open("w", newline="", encoding="utf-8-sig") as sheet,
+        _unwinding_when_terminated(),
+        contextlib.closing(graded),
+    ):
         writer = csv.writer(sheet, quoting=csv.QUOTE_ALL)
         for each in track(graded, "Grading", len(files), console=console, transient=True):
             row = _row(each, expert_mean, averaged)

@@ -100,17 +100,22 @@ RECIPES = {
     "ThreePolicies": Recipe(0.99, {"dqn": _SMALL_GRID | dict(reward_scale=0.01)}),
     "GoalGrid": Recipe(0.9, {"dqn": _SMALL_GRID}),
     "GreedyTrap": Recipe(0.95, {"dqn": _SMALL_GRID | dict(steps=80_000)}),
-    "Homeostasis": Recipe(0.95, {"dqn": _GRID | dict(reward_scale=0.02, double=True)}),
+    "Homeostasis": Recipe(0.95, {"dqn": _GRID | dict(steps=300_000, reward_scale=0.02, double=True)}),
     "Bandit": Recipe(0.0, {"dqn": _SMALL_GRID}),  # Its arms change with each episode, so there is nothing to keep.
     "FourByThree": Recipe(0.99, {"dqn": _GRID}),
     "TeleportGrid": Recipe(0.9, {"dqn": _SMALL_GRID | dict(steps=60_000)}),
     "WindyGrid": Recipe(0.95, {"dqn": _LARGE_GRID | dict(steps=250_000)}),
     "RandomWalk": Recipe(1.0, {"dqn": _SMALL_GRID}),
     "DynaMaze": Recipe(0.95, {"dqn": _GRID | dict(double=True)}),
-    "Gambler": Recipe(0.99, {"dqn": _GRID | dict(double=True)}),
+    "Gambler": Recipe(0.99, {"ppo": _PPO | dict(steps=1_000_000)}),
     "CarRental": Recipe(0.9, {"ppo": _PPO | dict(steps=1_000_000)}),
     "Blackjack": Recipe(1.0, {"ppo": _PPO | dict(steps=1_000_000)}),
-    "MountainCar": Recipe(0.99, {"dqn": _DQN | dict(steps=600_000, n_step=10, reward_scale=0.1, double=True)}),
+    # At random the real car never reaches the goal, so some episodes have a stronger engine.
+    "MountainCar": Recipe(
+        0.99,
+        {"ppo": _PPO | dict(steps=1_000_000, envs=64, rollout=8192, gae_lambda=0.98, entropy_bonus=0.02)},
+        {"force": {"uniform": (0.0008, 0.003)}},
+    ),
     "GridWorld": Recipe(0.99, {"dqn": _LARGE_GRID}),
     "FiniteMDP": Recipe(0.95, {"dqn": _GRID}),
 }

@@ -89,7 +89,7 @@ class GraphView(OverlaidView[TableWorld]):
             neck = max(1, int((np.linalg.norm(points - points[-1], axis=1) < 0.5 * self.radius).sum()))
             canvas.path(colour, points[: -neck + 1 or None : 2].tolist(), width)
             canvas.arrow(colour, points[-min(neck + 1, len(points))], points[-1], width, 0.5 * self.radius)
-            x, y = points[len(points) // 2] - (0, 1.1 * size * (source == target))
+            x, y = points[len(points) // 2] - (0, (0.4 + 0.7 * len(outcomes)) * size * (source == target))
             for line, ((probability, reward), actions) in enumerate(outcomes.items()):
                 text = "" if len(actions) == self.model.actions else ", ".join(names[a] for a in actions) + ": "
                 text += number(reward, 4, "+") + (f" ({probability:.0%})" if probability < 1 else "")
@@ -112,7 +112,7 @@ class GraphView(OverlaidView[TableWorld]):
     def _name(self, canvas: Canvas, node: int, colour: palette.Colour) -> None:
         if self.radius >= 8:
             name = label_of(self.world.process.states[node])
-            canvas.text(name, self.places[node].tolist(), self.radius * min(0.85, 3.4 / len(name or " ")), colour)
+            canvas.text(name, self.places[node].tolist(), self.radius * min(0.85, 2.8 / len(name or " ")), colour)
 
     def draw(self, canvas: Canvas, s: State, trail: Trail) -> None:
         for node in np.unique(trail[:, 0].astype(int)).tolist():

@@ -19,6 +19,7 @@ from rl_envs.compiler.errors import RuleError, place_at, place_of
 from rl_envs.compiler.layout import Floats, IntRows
 from rl_envs.finite.process import Process
 from rl_envs.spec.checks import PROBABILITY
+from rl_envs.spec.declarations import names_from
 from rl_envs.spec.model import Model
 from rl_envs.spec.tables import BadEntry, checked_model, stand_ins
 
@@ -55,7 +56,7 @@ class _Listing:
     """The outcomes so far. States are numbered as they are found, until `model` gives them their own numbers."""
 
     def __init__(self, world: FiniteWorld, listed: list[Hashable] | None) -> None:
-        self._outcomes, self._actions = world.outcomes, tuple(world.actions())
+        self._outcomes, self._actions = world.outcomes, names_from(world.actions)
         self._listed = None if listed is None else set(listed)
         self.found: dict[Hashable, int] = {}
         self._explored: set[Hashable] = set()

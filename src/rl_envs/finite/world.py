@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+import dataclasses
+import functools
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Self
 
 from rl_envs.compiler.captures import is_ours
 from rl_envs.compiler.errors import RuleError, place_of
 from rl_envs.finite.listing import list_process
 from rl_envs.finite.process import Process
 from rl_envs.finite.table import TableWorld
-from rl_envs.spec.options import derived
+from rl_envs.spec.options import derived, per_class
 
 Outcomes = Iterable[tuple[float, Any, float, bool]]
 """Each is a probability, the next state, the reward, and whether the episode ends."""
 
-_latest: dict[type, tuple[list[Any], Process]] = {}  # For each built-in world, with the options that it was made for.
+
+@per_class
+def _lister_of(cls: type[FiniteWorld]) -> Callable[..., Process]:
+    """It keeps a built-in world's last two tables, so that many envs can share one."""
+    return functools.lru_cache(2)(lambda *options: list_process(cls(**dict(options))))
 
 
 class FiniteWorld(TableWorld):
@@ -50,10 +56,19 @@ class FiniteWorld(TableWorld):
         cls = type(self)
         if not is_ours(cls):  # A user's function may read a global that has changed since, so it is asked again.
             return list_process(self)
-        options = [getattr(self, name) for name in self.declared() if name not in self.viewing_options()]
-        if cls not in _latest or _latest[cls][0] != options:
-            _latest[cls] = options, list_process(self)
-        return _latest[cls][1]
+        options = [(name, getattr(self, name)) for name in self.declared() if name not in self.viewing_options()]
+        return _lister_of(cls)(*options)
+
+    if not TYPE_CHECKING:
+        # Noting which options each method reads would double the time that listing takes.
+        __getattribute__ = object.__getattribute__
+
+    def changed(self, values: Mapping[str, Any]) -> Self:
+        return dataclasses.replace(self, **values)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A built-in world's table can be many megabytes, and is quicker to find again than to copy."""
+        return {name: value for name, value in vars(self).items() if name != "process" or not is_ours(type(self))}
 
     def parse_start(self, start: Any) -> Sequence[float]:
         if self.process.is_over[number := self.read_state("start", start)]:

@@ -23,11 +23,8 @@ _TAKEN = {*ENV_KEYWORDS, *BATCH_KEYWORDS, "id", "world", "num_envs", "vectorizat
 def check_declarations(world: World, rules: Rules) -> None:
     _check_class(type(world), rules)
     kinds = state_layout(rules.state).kinds
-    for method in (world.actions, world.info):
-        if isinstance(names := method(), str) or not (names or method == world.info):
-            raise RuleError(
-                place_of(method, "return"), f'it must return a tuple of names, such as ("{names or "push"}",)'
-            )
+    names_from(world.actions)
+    names_from(world.info, may_be_none=True)
     for name in (world.info_fields.get(key, key) for key in world.info() if key not in world.info_tables()):
         if name not in kinds:
             raise RuleError(place_of(world.info, "return"), f"the state has no field {name!r}; {nearest(name, kinds)}")
@@ -35,6 +32,12 @@ def check_declarations(world: World, rules: Rules) -> None:
             raise RuleError(place_of(world.info, "return"), f"{name} must be a bool, a float or a tuple of floats")
     if unsized := [name for name, kind in kinds.items() if isinstance(kind, Array) and name not in world.array_sizes()]:
         raise RuleError(place_of(type(world)), f"its method array_sizes(self) must give the length of {unsized[0]!r}")
+
+
+def names_from(method: Any, may_be_none: bool = False) -> tuple[Any, ...]:
+    if isinstance(names := method(), str) or not (names or may_be_none):
+        raise RuleError(place_of(method, "return"), f'it must return a tuple of names, such as ("{names or "push"}",)')
+    return tuple(names or ())
 
 
 @per_class

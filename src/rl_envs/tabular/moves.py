@@ -28,8 +28,9 @@ def step(run: Run, action: int) -> tuple[float, int, float]:
     gamma = 0.0 if terminated else run.gamma
     if run.ucb:
         run.tries[run.state][action] += 1
-    run.last, run.state = Step(run.state, action, reward, next_state, gamma), next_state
-    run.steps, run.length, run.total = run.steps + 1, run.length + 1, run.total + reward
+    if run.looks_back:
+        run.last = Step(run.state, action, reward, next_state, gamma)
+    run.state, run.steps, run.length, run.total = next_state, run.steps + 1, run.length + 1, run.total + reward
     run.running = not (terminated or truncated) and run.steps < run.max_steps
     return reward, next_state, gamma
 
@@ -117,7 +118,8 @@ def nudge(run: Run, table: FloatRows, state: int, column: int, target: float) ->
         run.nudges[state][column] += 1
         alpha = 1 / run.nudges[state][column]
     table[state][column] = after = before + alpha * (target - before)
-    note(run, target, before, after)
+    if run.looks_back:
+        note(run, target, before, after)
 
 
 @rule

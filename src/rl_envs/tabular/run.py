@@ -41,6 +41,7 @@ class Run:
     ucb: float
     averages: bool  # Whether α is 1/N(s, a).
     predicts: bool  # If so, it follows a given policy, and `q` has one column: the values.
+    looks_back: bool  # Whether anything reads `last`.
     n: int
     first_visit: bool
     exploring_starts: bool

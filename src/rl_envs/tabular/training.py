@@ -75,6 +75,7 @@ class _Training:
             ucb=settings.ucb,
             averages=settings.averages,
             predicts=method.followed is not None,
+            looks_back=bool(settings.record or method.n > 1 or method.memory != 0),
             n=method.n,
             first_visit=method.first_visit,
             exploring_starts=method.exploring_starts,
@@ -91,7 +92,7 @@ class _Training:
         )
 
     def in_python(self, seed: int | None) -> Learned:
-        fields = self._fields(seed) | {name: {} for name in _MEMORY}  # A dict grows as it is filled.
+        fields: Any = self._fields(seed) | {name: {} for name in _MEMORY}  # A dict grows as it is filled.
         run = PythonRun(self._settings, seed, **fields)
         self._method.loop(run)
         return self._result(run, len(run.lengths), run.updates)

@@ -23,8 +23,8 @@ class Homeostasis(FiniteWorld):
     frame_size = (720, 360)
     averaged = ("drive",)
 
-    set_point: int = option(12, "the best level of each need; the limits are 0 and twice this", Number(2, 24, True))
-    portion: int = option(6, "what eating or drinking adds; each step takes 1 from both", Number(2, 24, True))
+    set_point: int = option(12, "the best level of each need; the limits are 0 and twice this", Number(2, 20, True))
+    portion: int = option(6, "what eating or drinking adds; each step takes 1 from both", Number(2, 20, True))
 
     def drive(self, animal: Animal) -> float:
         return math.sqrt(sum(abs(self.set_point - level) ** 4 for level in (animal.food, animal.water)))
