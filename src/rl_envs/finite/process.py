@@ -21,6 +21,7 @@ class Process:
     model: Model
     initial: Floats  # The chance of starting in each state.
     running_total: Floats  # Of those chances.
+    succeeds: Flags  # In each state.
     tuples: IntRows  # Each state as whole numbers, for `observation="tuple"`. It may have no columns.
     states: Sequence[Hashable]  # As their author names them.
     places: Sequence[tuple[Any, ...]] | None  # Each state's row and column, and whatever else tells it from others.
@@ -40,7 +41,8 @@ class Process:
             facts = {**facts, "action_mask": model.offered.reshape(model.states, -1).astype(np.int8)}
         tuples = np.zeros((model.states, 0), np.int64) if tuples is None else tuples
         totals = initial.cumsum() / initial.cumsum()[-1]
-        return cls(model, initial, totals, tuples, states or range(model.states), places, facts)
+        succeeds = np.asarray(facts.get("is_success", np.zeros(model.states)), bool)
+        return cls(model, initial, totals, succeeds, tuples, states or range(model.states), places, facts)
 
     @functools.cached_property
     def numbers(self) -> dict[Hashable, int]:

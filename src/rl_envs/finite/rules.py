@@ -21,6 +21,7 @@ class Parameters(Protocol):
 
 class State(Episode):
     node: int  # The state's number.
+    is_success: bool
 
 
 @rule
@@ -39,6 +40,7 @@ def reset(s: State, w: Parameters, start: Floats) -> None:
         middle = (low + high) // 2
         low, high = (middle + 1, high) if w.process.running_total[middle] <= draw else (low, middle)
     s.node = int(start[0]) if len(start) else low
+    s.is_success = w.process.succeeds[s.node]
 
 
 @rule
@@ -46,6 +48,7 @@ def move(s: State, w: Parameters, action: int) -> None:
     model, pair = w.process.model, s.node * w.process.model.actions + action
     count = model.first[pair + 1] - model.first[pair]
     _, s.node, s.reward, s.terminated = sample(model, s.node, action, count, uniform(s, 0.0, 1.0))
+    s.is_success = w.process.succeeds[s.node]
 
 
 @rule

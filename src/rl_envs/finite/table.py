@@ -90,7 +90,8 @@ class TableWorld(World):
         return tuple(self.process.facts)
 
     def info_tables(self) -> Mapping[str, tuple[str, NDArray[Any]]]:
-        return {name: ("node", table) for name, table in self.process.facts.items()}
+        """The rules keep `is_success` in the state, from where it is reported faster."""
+        return {name: ("node", table) for name, table in self.process.facts.items() if name != "is_success"}
 
     def states_by_cell(self) -> IntRows | None:
         places = self.process.places

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import sys
 import threading
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -20,6 +22,13 @@ class Grade(NamedTuple):
     result: Evaluation | None
     seconds: float
     message: str = ""
+
+
+def _core_keeper(jobs: int) -> Callable[[], None] | None:
+    """Keeps each job and its submissions on one core, where they take turns far quicker and cannot slow the others."""
+    if sys.platform != "linux" or jobs != len(cores := os.sched_getaffinity(0)):
+        return None
+    return lambda: os.sched_setaffinity(0, {cores.pop()})
 
 
 def grades(
@@ -48,7 +57,7 @@ def grades(
         except (ValueError, FloatingPointError) as error:  # The env has refused an action.
             return Grade(file, "bad action", None, submission.seconds, str(error))
 
-    pool = ThreadPoolExecutor(jobs)
+    pool = ThreadPoolExecutor(jobs, initializer=_core_keeper(jobs))
     try:
         yield from pool.map(grade, files)
     finally:

@@ -13,7 +13,7 @@ import pickle
 import random
 import sys
 import traceback
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -31,18 +31,27 @@ def load_policy(path: str) -> Any:
     return module.policy
 
 
-def as_json(action: Any) -> str:
-    def plain(value: Any) -> Any:
-        if not hasattr(value, "tolist"):  # Arrays and tensors have it.
-            raise TypeError(f"an action must be made of numbers, got a {type(value).__name__}")
-        return value.tolist()
+def packed(observation: Any) -> bytes:
+    """Pickling an array takes longer than all the rest of a step, so one goes as its bytes."""
+    if type(observation) is np.ndarray:
+        return pickle.dumps((observation.tobytes(), observation.dtype.str, observation.shape))
+    return pickle.dumps((observation, None, None))
 
-    return json.dumps({"action": action}, default=plain)
+
+def unpacked(pipe: BinaryIO) -> Any:
+    data, dtype, shape = pickle.load(pipe)
+    return data if dtype is None else np.ndarray(shape, dtype, bytearray(data))
+
+
+def as_numbers(action: Any) -> Any:
+    if not hasattr(action, "tolist"):  # Arrays and tensors have it.
+        raise TypeError(f"an action must be made of numbers, got a {type(action).__name__}")
+    return action.tolist()
 
 
 def main(path: str) -> None:
     # The grader's two pipes move out of the way, so that `print` and `input` cannot disturb them.
-    observations, replies = open(os.dup(0), "rb"), open(os.dup(1), "w")  # noqa: SIM115
+    observations, replies = open(os.dup(0), "rb"), open(os.dup(1), "w", buffering=1)  # noqa: SIM115
 
     def silence(*descriptors: int) -> None:
         for descriptor in descriptors:
@@ -56,14 +65,15 @@ def main(path: str) -> None:
     random.seed(0)
     np.random.seed(0)
     try:
-        policy = load_policy(path)
+        policy, as_json = load_policy(path), json.JSONEncoder(default=as_numbers).encode
         while True:
-            print(as_json(policy(pickle.load(observations))), file=replies, flush=True)
+            action = policy(unpacked(observations))
+            replies.write(f"{action}\n" if type(action) is int else as_json({"action": action}) + "\n")
     except BaseException as error:
         lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == path]
         text = f"{type(error).__name__}: {error}"[:LONGEST_MESSAGE] + "".join(f" (line {n})" for n in lines[-1:])
         kind = "exit" if isinstance(error, SystemExit) else "memory" if isinstance(error, MemoryError) else "error"
-        print(json.dumps({"status": kind, "message": text}), file=replies, flush=True)
+        print(json.dumps({"status": kind, "message": text}), file=replies)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import json
 import os
-import pickle
 import signal
 import subprocess
 import sys
@@ -16,7 +15,8 @@ from typing import Any, NamedTuple, Self
 
 import psutil
 
-PLAYER = Path(__file__).with_name("player.py")
+from rl_envs.grading import player
+
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _LONGEST_REPLY = 100_000  # Bytes.
 _BETWEEN_LOOKS = 0.05  # Seconds.
@@ -52,7 +52,7 @@ class Submission:
         if not os.path.isfile(self._path):
             raise Failure("missing", "there is no such file")
         self._process: Any = psutil.Popen(
-            [sys.executable, "-P", PLAYER, self._path],
+            [sys.executable, "-P", player.__file__, self._path],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -60,6 +60,7 @@ class Submission:
             env=os.environ | _ONE_THREAD | {"MPLBACKEND": "Agg", "PYTHONHASHSEED": "0"},
             start_new_session=True,
         )
+        self._observations, self._replies = self._process.stdin, self._process.stdout
         self._watcher = threading.Thread(target=self._watch, daemon=True)
         self._watcher.start()
         return self
@@ -68,9 +69,9 @@ class Submission:
         process = self._process
         self._clock = self._clock[0], time.monotonic()
         with contextlib.suppress(OSError):  # If it has ended, it may still have said why.
-            pickle.dump(observation, process.stdin)
-            process.stdin.flush()
-        line = process.stdout.readline(_LONGEST_REPLY)
+            self._observations.write(player.packed(observation))
+            self._observations.flush()
+        line = self._replies.readline(_LONGEST_REPLY)
         if not line:
             process.wait()
         self._clock = self.seconds, None
@@ -80,6 +81,8 @@ class Submission:
             code = int(process.returncode)
             raise Failure("exit", f"it was ended by signal {-code}" if code < 0 else f"it exited with status {code}")
         try:
+            if not line.startswith(b"{"):
+                return int(line)
             reply = json.loads(line)  # Never pickle, which would let it run code here.
             if "action" in reply:
                 return reply["action"]
@@ -119,7 +122,7 @@ class Submission:
         self._done.set()
         self._watcher.join()
         self._kill()
-        for pipe in (self._process.stdin, self._process.stdout):
+        for pipe in (self._observations, self._replies):
             with contextlib.suppress(OSError):
                 pipe.close()
         self._process.wait()
