@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-all test-indices lint bench docs
+.PHONY: demo test test-all test-gpu test-indices lint bench docs
 
 demo: .venv/has-base
 	$(BIN)/rl-envs demo
@@ -11,6 +11,9 @@ test: .venv/has-test
 
 test-all: test .venv/has-libraries
 	$(BIN)/pytest -n auto -m libraries
+
+test-gpu: .venv/has-test .venv/has-cuda
+	$(BIN)/pytest -n auto -m gpu
 
 # The tests of extreme input, with every index in compiled code checked.
 test-indices: .venv/has-test

@@ -55,6 +55,36 @@ def batch(id, envs, **options):
     return step_and_reset if options.get("autoreset_mode") == "Disabled" else lambda: env.step(next(actions)), envs
 
 
+def tensors(id, envs, graph=False):
+    """On a GPU. As the peers do, it waits for the results after every eight steps."""
+    import torch
+
+    env = _make(id, envs, device="cuda")
+    drawn = [torch.tensor(actions, device="cuda") for actions in _drawn(env.action_space, 8)]
+
+    def steps():
+        for actions in drawn:
+            env.step(actions)
+
+    if graph:
+        with torch.cuda.graph(recorded := torch.cuda.CUDAGraph()):
+            steps()
+    return lambda: (recorded.replay() if graph else steps(), env.wait()), len(drawn) * envs
+
+
+def paused(id, envs, seconds, **options):
+    """With a busy pause after each step, as if for a policy, in which helper threads fall asleep."""
+    step, _ = batch(id, envs, **options)
+
+    def work():
+        step()
+        until = time.perf_counter() + seconds
+        while time.perf_counter() < until:
+            pass
+
+    return work, envs
+
+
 def resets(id, envs=None, **options):
     return _make(id, envs, **options).reset, envs or 1
 
@@ -163,13 +193,13 @@ def gymnax(id, envs):
     return work, len(drawn) * envs
 
 
-def crazyflow(envs):
+def crazyflow(envs, device="cpu"):
     import jax
 
-    env = _make("crazyflow:DroneReachPos-v0", envs, freq=50, dynamics="first_principles")
+    env = _make("crazyflow:DroneReachPos-v0", envs, freq=50, dynamics="first_principles", device=device)
     assert env.unwrapped.n_substeps == 10
-    actions = itertools.cycle(map(jax.numpy.asarray, _drawn(env.action_space, 16)))
-    return lambda: jax.block_until_ready(env.step(next(actions))), envs
+    drawn = list(map(jax.numpy.asarray, _drawn(env.action_space, 8)))
+    return lambda: jax.block_until_ready([env.step(actions) for actions in drawn][-1]), len(drawn) * envs
 
 
 def procgen(game, envs):
@@ -238,6 +268,38 @@ def large_map_cost(id, **options):
 def set_options_milliseconds(id, envs, name, values):
     env, values = _make(id, envs), itertools.cycle(values)
     return [10 * min(timeit.repeat(lambda: env.set_options(**{name: next(values)}), number=100, repeat=5))]
+
+
+def share_outside_threads(id, envs):
+    """The percentage of a one-thread step that is not spent in the kernel, which is all that threads share."""
+    env, inside = _make(id, envs, num_threads=1), []
+    kernel, actions = env._simulation.run, _drawn(env.action_space, 8)
+
+    def timed(*arguments):
+        began, result = time.perf_counter(), kernel(*arguments)
+        inside.append(time.perf_counter() - began)
+        return result
+
+    env._simulation.run = timed
+    whole = timeit.timeit(lambda: list(map(env.step, actions)), number=25)
+    return [100 * (1 - sum(inside) / whole)]
+
+
+def training_on_a_gpu(seeds):
+    """For each seed in turn: seconds, the mean return on the study's starts, and how many of them it survives."""
+    import torch
+
+    from rl_envs import deep
+    from rl_envs.worlds.tracker.study import fly_the_starts
+
+    torch.cuda.synchronize()
+    results = []
+    for seed in range(seeds):
+        began, trained = time.perf_counter(), deep.ppo("QuadrotorFast-v0", seed=seed, device="cuda")
+        seconds = time.perf_counter() - began
+        returns, survived = fly_the_starts(trained.id, trained.policy)
+        results.append((seconds, returns.mean(), int(survived.sum())))
+    return results
 
 
 def solve_seconds(side):

@@ -182,7 +182,12 @@ def scalings():
     """As `comparisons`, against ourselves."""
     for name in ("QuadrotorFast", "DroneOrbitFast", "SonarRobot"):
         one = ours("batch", name, "one thread", envs=65536, num_threads=1)
-        yield f"{name}, 65,536 envs, two threads", 1.6, ours("batch", name, envs=65536, num_threads=2), one
+        yield (
+            f"{name}, 65,536 envs, two threads",
+            1.8 if name == "QuadrotorFast" else 1.6,
+            ours("batch", name, envs=65536, num_threads=2),
+            one,
+        )
     for name, envs in (
         ("CartPole", 4096),
         ("CartPole", 65536),

@@ -9,6 +9,7 @@ from workers import figures, rates
 
 from rl_envs import CATALOG
 
+RATIO_HEADINGS = ("per second", "ours", "against", "ratio", "target")
 ROUGH = {"wind": (2, 0, 0), "gusts": 0.5, "motor_lag": 0.03, "sensor_noise": 0.02, "randomize": True}
 COSTLY = {
     "Cliff": {"slip": 0.2},
@@ -77,6 +78,8 @@ def limit_rows(wanted):
         id=id("QuadrotorFast"),
         envs=500_000,
     )
+    outside = {"id": id("QuadrotorFast"), "envs": 65536}
+    yield from rows("QuadrotorFast, 65,536 envs", [("outside the threads", "%", 3)], "share_outside_threads", **outside)
     for name in ("RatMaze", "GridWorld", "SonarRobot"):
         yield from rows(
             f"{name} from a 1,000×1,000 map",
@@ -151,7 +154,7 @@ def main():
     args = parser.parse_args()
     if args.only and args.write:
         parser.error("--write needs a whole run")
-    wanted, ratios = re.compile(args.only).search, ("per second", "ours", "against", "ratio", "target")
+    wanted = re.compile(args.only).search
     interfaces = (
         "`make`",
         *(f"{n:,}" for n in SIZES),
@@ -164,8 +167,8 @@ def main():
     )
     sections = {
         "machine": report.machine(),
-        "peers": report.table(ratios, ratio_rows(comparisons(), wanted)),
-        "scaling": report.table(ratios, ratio_rows(scalings(), wanted)),
+        "peers": report.table(RATIO_HEADINGS, ratio_rows(comparisons(), wanted)),
+        "scaling": report.table(RATIO_HEADINGS, ratio_rows(scalings(), wanted)),
         "limits": report.table(("case", "measured", "limit"), limit_rows(wanted)),
         "start-up": report.table(("id", "first step, after Gymnasium's", "one-time compile"), start_rows(wanted)),
         "catalog": report.table(("per second", *interfaces), catalog_rows(wanted)),

@@ -21,6 +21,8 @@ PEERS = {
     "panda": ("3.11", "panda-gym==3.0.7"),
     "procgen": ("3.11", "procgen2==0.10.7"),
     "gymnax": ("3.12", "gymnax==1.1.0"),
+    "crazyflow-gpu": ("3.12", "crazyflow==0.4.0 jax[cuda13]"),
+    "gymnax-gpu": ("3.12", "gymnax==1.1.0 jax[cuda13]"),
 }
 SLICE, TURNS = 0.12, 7
 
@@ -38,10 +40,10 @@ def python_of(peer):
     folder = Path(__file__).parent.parent / ".venv-peers" / peer
     python = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
     if not (folder / "ready").exists():
-        version, requirement = PEERS[peer]
+        version, requirements = PEERS[peer]
         uv = [sys.executable, "-m", "uv", "--quiet"]
         subprocess.run([*uv, "venv", "--allow-existing", "--python", version, folder], check=True)
-        subprocess.run([*uv, "pip", "install", "--python", python, requirement], check=True)
+        subprocess.run([*uv, "pip", "install", "--python", python, *requirements.split()], check=True)
         (folder / "ready").touch()
     return python
 

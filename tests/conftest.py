@@ -34,7 +34,8 @@ def pytest_report_header():
 
 def pytest_ignore_collect(collection_path, config):
     """These files import PyTorch, which `make test` does without."""
-    return (collection_path.name.startswith("test_deep") and config.option.markexpr == "not libraries") or None
+    is_plain_run = config.option.markexpr.startswith("not libraries")
+    return (is_plain_run and collection_path.name.startswith(("test_deep", "test_tensors"))) or None
 
 
 @pytest.fixture(autouse=True)

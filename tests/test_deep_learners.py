@@ -49,7 +49,7 @@ def test_a_rollouts_returns_are_those_worked_by_hand(mode, ours, terminates, ret
     network = ActorCritic(experience.spaces)
     network.value = lambda inputs: 10.0 + 10 * inputs.parts[0]
     rollout = collect(experience, network, A2C(gamma=0.5, gae_lambda=0.5, rollout=6 if mode == "NextStep" else 4))
-    assert rollout.seen.parts[0].tolist() == [0, 1, 0, 1] and experience.returns == [3, 3]
+    assert rollout.seen.parts[0].tolist() == [0, 1, 0, 1] and experience.take_mean_return() == 3
     assert network.returns.undo(rollout.returns).tolist() == approx(returns * 2)
 
 

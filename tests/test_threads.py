@@ -1,10 +1,16 @@
 """Interrupts, users' threads and memory limits. What could crash runs in a process of its own."""
 
+import time
+
 import gymnasium
+import numpy as np
 import pytest
 from conftest import on_linux, run_code
 
+from rl_envs.authoring import Column, Episode, Floats, Rules, World, derived, rule
 from rl_envs.engine.threads import Shares
+from rl_envs.engine.vector import VectorEnv
+from rl_envs.testing.tools import assert_same, random_actions
 
 
 @on_linux
@@ -31,24 +37,24 @@ def test_the_env_goes_on_after_ctrl_c():
 
 @on_linux
 def test_no_helper_is_still_writing_after_an_interrupted_wait():
-    """As above, but the interrupt is placed where it does harm: while the first thread waits for the others."""
+    """The interrupt is placed where it does harm: while the first thread waits for others that draw."""
     code = """
         import signal, threading, time
         import gymnasium, numpy as np
-        env = gymnasium.make_vec("rl_envs:rl_envs/CartPole-v0", 128, num_threads=2)
+        env = gymnasium.make_vec("rl_envs:rl_envs/QuadrotorFast-v0", 2, num_threads=2, observation="pixels")
         env.reset(seed=0)
-        simulation, log = env._simulation, []
-        run = simulation.run
-        def slow_run(record, job, first, end):
+        photographer, log = env._simulation._photographer, []
+        draw = photographer._draw_scenes
+        def draw_slowly(*arguments):
             if threading.current_thread() is threading.main_thread():
                 time.sleep(0.05)
             elif not log:
                 log.append("helper began"); time.sleep(0.2)
                 signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
                 time.sleep(0.4); log.append("helper ended")
-            return run(record, job, first, end)
-        simulation.run = slow_run
-        try: env.step(np.zeros(128, int))
+            draw(*arguments)
+        photographer._draw_scenes = draw_slowly
+        try: env.step(np.zeros((2, 4)))
         except KeyboardInterrupt: env.reset(); print(*log)
     """
     assert run_code(code).stdout == "helper began helper ended\n"
@@ -72,12 +78,52 @@ def test_threads_that_share_an_env_take_turns(make):
 
 
 def test_each_run_is_taken_once_and_a_helpers_error_is_raised():
-    shares, taken = Shares(1_000_000, 8), []
+    shares, taken = Shares(20_000, 8), []
     for _ in range(20):
         shares.share(lambda first, end: taken.append(end - first), None)
-    assert sum(taken) == 20 * 1_000_000
+    assert sum(taken) == 20 * 20_000
     with pytest.raises(ZeroDivisionError):
-        shares.share(lambda first, end: 1 / (first - 4096 * 100), None)
+        shares.share(lambda first, end: 1 / (first - 64 * 100), None)
+
+
+def test_many_threads_step_each_env_once_whether_they_are_awake_or_not():
+    one, many = (gymnasium.make_vec("rl_envs/CartPole-v0", 5000, num_threads=n) for n in (1, 7))
+    one.reset(seed=0), many.reset(seed=0)
+    for k, actions in enumerate(random_actions(one, 400)):
+        time.sleep(0.01 * (k % 40 == 0))
+        assert_same(many.step(actions.astype(np.int32) if k % 2 else actions), one.step(actions), f"step {k}")
+    actions[[4000, 700, 4999]] = 2
+    with pytest.raises(ValueError, match="env 700"):
+        many.step(actions)
+    assert many.get_state() == one.get_state()
+
+
+@rule
+def stumble(s, w, action):
+    s.reward = 1 / w.table[action]
+
+
+class Stumbler(World):
+    @derived
+    def table(self) -> Floats:
+        return np.ones(1)
+
+    def rules(self):
+        return Rules(Episode, rule(lambda s, w, start: None), stumble, rule(lambda s, w: (s.reward,)))
+
+    def actions(self):
+        return "within the table", "beyond it"
+
+    def columns(self):
+        return [Column("reward", "", 0, 1)]
+
+
+def test_a_rules_error_on_any_thread_is_raised():
+    env = VectorEnv(Stumbler, 4096, num_threads=4)
+    for culprit in range(0, 4096, 100):
+        env.reset(seed=0)
+        with pytest.raises(IndexError, match="in stumble"):
+            env.step((np.arange(4096) == culprit).astype(int))
 
 
 @pytest.mark.parametrize(

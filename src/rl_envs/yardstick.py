@@ -150,6 +150,8 @@ def score(env: AnyEnv, policy: Any, episodes: int, seed: int) -> Evaluation:
     """`evaluate`, without playing the expert."""
     if not isinstance(episodes, int | np.integer) or episodes < 1:
         raise ValueError(f"episodes must be a whole number, 1 or more, got {episodes!r}")
+    if getattr(env.unwrapped, "device", None) is not None and settings_of(env):
+        raise ValueError("scores are worked out in NumPy, so make the batch without device=; the episodes are the same")
     keys = each[0].world.averaged if (each := settings_of(env)) else ()
     with users_step_limit(env) as limit:
         played = _play(env, as_function(policy, env, seed), episodes, seed, limit, keys)

@@ -74,13 +74,14 @@ def train(
     learning: Annotated[
         list[str] | None, typer.Option("--with", metavar="NAME=VALUE", help="A setting of the learner. Repeatable.")
     ] = None,
+    device: Annotated[str | None, typer.Option(help="cuda to train on a GPU.")] = None,
     settings: Settings = None,
 ) -> None:
     """Train a policy, score it, and save it with its learning curve and a GIF."""
     entry, options, learner_settings = find(id), read_settings(settings), read_settings(learning, "--with")
     from rl_envs.cli import train
 
-    train.train(entry, options, algo, learner_settings, seed, start, out)
+    train.train(entry, options, algo, learner_settings, seed, start, out, device)
 
 
 @app.command()

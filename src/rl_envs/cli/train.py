@@ -34,6 +34,7 @@ def train(
     seed: int,
     start: Path | None,
     out: Path | None,
+    device: str | None,
 ) -> None:
     console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
     algorithm = OneOf(tuple(SETTINGS))("algorithm", algorithm or tuned.usual_algorithm(entry.id))
@@ -53,7 +54,9 @@ def train(
             progress.update(bar, description=text, completed=so_far.curve.steps[-1], total=so_far.settings["steps"])
 
         learner, first = getattr(deep, algorithm), deep.load(start) if start else None
-        trained = learner(entry.id, seed=seed, options=world_options, start=first, on_progress=show, **settings)
+        trained = learner(
+            entry.id, seed=seed, options=world_options, start=first, on_progress=show, device=device, **settings
+        )
     out.mkdir(parents=True, exist_ok=True)
     trained.save(out / "policy.npz")
     save_curve(trained, out)

@@ -8,6 +8,7 @@ import os
 import pickle
 import sys
 import uuid
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -28,31 +29,38 @@ def cache_for(function: Any, digest: str) -> NullCache:
         return NullCache()
 
 
+def kept(function: Any, digest: str, target: str, make: Callable[[], bytes]) -> bytes:
+    """Code for another machine than this one. It is made only if it is not in the cache."""
+    if not isinstance(cache := cache_for(function, digest), _Cache):
+        return make()
+    if not (code := cache.read(target)):
+        cache.write(target, code := make())
+    return code
+
+
 class _Cache(NullCache):
-    """One file for each digest, which starts with a checksum of the rest."""
+    """One file for each digest and target, which starts with a checksum of the rest."""
 
     def __init__(self, function: Any, digest: str) -> None:
         self._codec = CompileResultCacheImpl(cache_for)  # Any function of ours would do to find the folder.
         self._folder = Path(self._codec.locator.get_cache_path())
         self._name, self._digest = function.__name__, digest
 
-    def _path(self, codegen: Any) -> Path:
-        key = hashlib.sha256(repr((self._digest, _VERSIONS, codegen.magic_tuple())).encode())
+    def _path(self, target: object) -> Path:
+        key = hashlib.sha256(repr((self._digest, _VERSIONS, target)).encode())
         return self._folder / f"{self._name}-{key.hexdigest()[:32]}.nbc"
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
+    def read(self, target: object) -> bytes | None:
         try:
-            stored = self._path(context.codegen()).read_bytes()
+            stored = self._path(target).read_bytes()
         except OSError:
             return None
         checksum, code = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
-        return self._codec.rebuild(context, pickle.loads(code)) if hashlib.sha256(code).digest() == checksum else None
+        return code if hashlib.sha256(code).digest() == checksum else None
 
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        if compiled.library.has_dynamic_globals:  # It holds addresses that only this process can use.
-            return
-        code, path = serialize.dumps(self._codec.reduce(compiled)), self._path(compiled.codegen)
+    def write(self, target: object, code: bytes) -> None:
         # Another process may be reading, so the file appears whole or not at all.
+        path = self._path(target)
         draft = path.with_suffix(f".{uuid.uuid4().hex}")
         with contextlib.suppress(OSError):
             try:
@@ -61,3 +69,11 @@ class _Cache(NullCache):
                 os.replace(draft, path)
             finally:
                 draft.unlink(missing_ok=True)
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        code = self.read(context.codegen().magic_tuple())
+        return self._codec.rebuild(context, pickle.loads(code)) if code else None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        if not compiled.library.has_dynamic_globals:  # Those hold addresses that only this process can use.
+            self.write(compiled.codegen.magic_tuple(), serialize.dumps(self._codec.reduce(compiled)))

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from numba import int64
-from numba.core import cgutils
+from numba import int64, types
+from numba.core import callconv, cgutils
 from numba.extending import intrinsic, overload
 
-from rl_envs.compiler.jit import FLAGS
+from rl_envs.compiler.jit import FLAGS, rule
+from rl_envs.compiler.records import WORD
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -25,15 +26,34 @@ def when_compiled(stand_in: Callable[..., Any]) -> Callable[[F], F]:
 
 
 @intrinsic
-def call_kernel(typing: Any, address: Any, record: Any, job: Any, first: Any, last: Any) -> Any:
-    """Calls machine code that takes four whole numbers and returns one. An error that it raises is passed on."""
+def try_kernel(typing: Any, address: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
+    """Calls machine code that takes four whole numbers. It gives the result, and the address of an error or 0."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         kinds, convention = [int64] * 4, context.call_conv
         kernel = builder.inttoptr(args[0], convention.get_function_type(int64, kinds).as_pointer())
         status, result = convention.call_function(builder, kernel, int64, kinds, args[1:])
-        with cgutils.if_unlikely(builder, status.is_error):
-            convention.return_status_propagate(builder, status)
-        return result
+        error = builder.select(status.is_error, builder.ptrtoint(status.excinfoptr, WORD), WORD(0))
+        return context.make_tuple(builder, signature.return_type, [result, error])
 
-    return int64(*[int64] * 5), build
+    return types.UniTuple(int64, 2)(*[int64] * 5), build
+
+
+@intrinsic
+def raise_any(typing: Any, error: Any) -> Any:
+    """Raises the error that `try_kernel` gave, if it gave one."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        with cgutils.if_unlikely(builder, cgutils.is_not_null(builder, args[0])):
+            description = builder.inttoptr(args[0], callconv.excinfo_ptr_t)
+            status = context.call_conv._get_return_status(builder, callconv.RETCODE_USEREXC, description)
+            context.call_conv.return_status_propagate(builder, status)
+
+    return types.void(int64), build
+
+
+@rule
+def call_kernel(address: int, a: int, b: int, c: int, d: int) -> int:
+    result, error = try_kernel(address, a, b, c, d)
+    raise_any(error)
+    return result

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.core.extending import _Intrinsic
+from numba.core.extending import _Intrinsic, intrinsic
 
 from rl_envs.compiler.errors import RuleError
 from rl_envs.compiler.jit import COMPILING
@@ -84,7 +84,8 @@ def row_reader(kind: Any, bound: float | None = None) -> Any:
             _check_index(context, builder, args[1], builder.udiv(size, WORD(length)))
             first = row_start(context, builder, rows, args[0], args[1], length)
             places = (builder.gep(first, [WORD(k)], inbounds=True) for k in range(length))
-            numbers = [mark_as(builder, builder.load(place), Array) for place in places]
+            loaded = (mark_as(builder, builder.load(place), Array) for place in places)
+            numbers = [context.cast(builder, number, rows.dtype, types.float64) for number in loaded]
             if bound is not None:
                 numbers = [_clipped(builder, number, number.type(-bound), number.type(bound)) for number in numbers]
             return assemble(context, builder, kind, iter(numbers))
@@ -169,6 +170,58 @@ def copy_to_stack(typing: Any, record: Record) -> Any:
         return copy
 
     return record(record), build
+
+
+@intrinsic_or(lambda condition, this, that: this if condition else that)
+def either(typing: Any, condition: Any, this: Record, that: Record) -> Any:
+    """A copy of one of two records. A choice between their addresses would keep both out of registers."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        copy = cgutils.alloca_once(builder, WORD, size=this.layout.size)
+        for k in range(this.layout.size):
+            words = (builder.load(word_at(builder, record, k)) for record in args[1:])
+            builder.store(builder.select(args[0], *words), word_at(builder, copy, k))
+        return copy
+
+    return this(types.boolean, this, that), build
+
+
+def _word_pairs(builder: Any, state: State, original: Any, copy: Any) -> Iterator[tuple[Any, Any]]:
+    for k in range(state.layout.size):
+        yield word_at(builder, builder.extract_value(original, 0), k * state.stride), word_at(builder, copy, k)
+
+
+@intrinsic
+def borrow(typing: Any, state: State) -> Any:
+    """A copy of a state on the stack, where LLVM can keep its words in registers. It shares the state's arrays."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        # The words stand there twice, so that `give_back` can tell which of them no rule assigns.
+        size = state.layout.size
+        copy = cgutils.alloca_once(builder, WORD, size=2 * size)
+        for original, own in _word_pairs(builder, state, args[0], copy):
+            word = mark_as(builder, builder.load(original), State)
+            builder.store(word, own)
+            builder.store(word, word_at(builder, own, size))
+        return builder.insert_value(args[0], copy, 0)
+
+    return State(state.layout, stride=1)(state), build
+
+
+@intrinsic
+def give_back(typing: Any, borrowed: State, state: State) -> Any:
+    """Stores a borrowed state's words, but for those that LLVM can prove, while compiling, to be as they were."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        bit = ir.IntType(1)
+        is_known = builder.module.declare_intrinsic("llvm.is.constant.i1", fnty=ir.FunctionType(bit, [bit]))
+        for original, own in _word_pairs(builder, state, args[1], builder.extract_value(args[0], 0)):
+            word = builder.load(own)
+            is_same = builder.icmp_signed("==", word, builder.load(word_at(builder, own, state.layout.size)))
+            with builder.if_then(builder.not_(builder.and_(builder.call(is_known, [is_same]), is_same))):
+                mark_as(builder, builder.store(word, original), State)
+
+    return types.void(borrowed, state), build
 
 
 @intrinsic_or(lambda array, index: None)

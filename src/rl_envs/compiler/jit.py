@@ -28,11 +28,11 @@ F = TypeVar("F", bound=Callable[..., Any])
 COMPILING = not numba.config.DISABLE_JIT
 
 # These modules reach compiled code through Numba's registries, where `captures` cannot follow them.
-_IN_REGISTRIES = "calls captures errors guards instructions intrinsics jit layout packs records rows".split()  # noqa: SIM905
+_IN_REGISTRIES = "atomics calls captures errors guards instructions intrinsics jit layout packs ptx records rows"
 _COMPILER_SOURCE = hashlib.sha256(
     b"".join(
         resources.files("rl_envs").joinpath(path).read_bytes()
-        for path in ("maths/vec2.py", "maths/vec3.py", *(f"compiler/{name}.py" for name in _IN_REGISTRIES))
+        for path in ("maths/vec2.py", "maths/vec3.py", *(f"compiler/{name}.py" for name in _IN_REGISTRIES.split()))
     )
 ).hexdigest()
 
@@ -59,12 +59,20 @@ def compile_for(function: Any, *kinds: Any) -> Callable[..., Any]:
     """Machine code for one signature. It checks no argument: a record is passed as `Packed.address`."""
     if not COMPILING:
         return cast(Callable[..., Any], function)
+    return cast(Callable[..., Any], compile_result(function, *kinds).entry_point)
+
+
+def digest_of(function: Any, *kinds: Any) -> str:
     parts = [_COMPILER_SOURCE, str(numba.config.BOUNDSCHECK), *map(describe, kinds), captures.digest(function)]
-    digest = hashlib.sha256("\n".join(parts).encode()).hexdigest()
-    if digest not in _dispatchers:
+    return hashlib.sha256("\n".join(parts).encode()).hexdigest()
+
+
+def compile_result(function: Any, *kinds: Any) -> Any:
+    """All that Numba keeps of the function for this signature."""
+    if (digest := digest_of(function, *kinds)) not in _dispatchers:
         _dispatchers.setdefault(digest, _compile(function, tuple(map(numba_type, kinds)), digest))
     (result,) = _dispatchers[digest].overloads.values()
-    return cast(Callable[..., Any], result.entry_point)
+    return result
 
 
 def address_of(entry_point: Callable[..., Any]) -> int:

@@ -10,7 +10,7 @@ import functools
 import math
 import struct
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Annotated, Any, NewType, get_args, get_origin, get_type_hints
 
 import numpy as np
@@ -199,10 +199,14 @@ def assembled(scalars: Iterator[Any], kind: Any) -> Any:
 
 
 class Packed:
-    """An object's fields as words. It keeps alive the arrays whose addresses it holds."""
+    """An object's fields as words. It keeps alive the arrays whose addresses it holds.
 
-    def __init__(self, source: Any, layout: Layout) -> None:
+    `locate` gives the address at which compiled code is to find an array.
+    """
+
+    def __init__(self, source: Any, layout: Layout, locate: Callable[[Any], int] = lambda a: a.ctypes.data) -> None:
         self.arrays: list[NDArray[Any]] = []
+        self._locate = locate
         self.words = np.frombuffer(
             bytearray(struct.pack(f"={layout.format}", *self._scalars(source, layout))), np.int64
         )
@@ -221,7 +225,7 @@ class Packed:
                         f"{name} is annotated as an array with {kind.ndim} axes, but has shape {array.shape}"
                     )
                 self.arrays.append(array)
-                scalars += array.ctypes.data, *array.shape
+                scalars += self._locate(array), *array.shape
             else:
                 scalars += flattened(value, kind)
         return scalars

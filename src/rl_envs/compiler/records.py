@@ -28,9 +28,10 @@ BY_NAME: weakref.WeakValueDictionary[str, Fields] = weakref.WeakValueDictionary(
 
 
 class Fields(types.Type):
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: Layout, variety: str = "") -> None:
         self.layout = layout
-        super().__init__(f"{type(self).__name__}_{hashlib.sha256(layout.description.encode()).hexdigest()[:12]}")
+        digest = hashlib.sha256((layout.description + variety).encode()).hexdigest()
+        super().__init__(f"{type(self).__name__}_{digest[:12]}")
         BY_NAME.setdefault(self.name, self)
 
     @property
@@ -47,7 +48,11 @@ class Entity(Record):
 
 
 class State(Fields):
-    """One env's state: a pointer into its block, and its row of each of the state's arrays."""
+    """One env's state: a pointer to its words, which are `stride` apart, and its row of each of the state's arrays."""
+
+    def __init__(self, layout: Layout, stride: int = BLOCK) -> None:
+        self.stride = stride
+        super().__init__(layout, str(stride))
 
 
 class Parameters(Fields):
@@ -93,7 +98,7 @@ class _PointersModel(models.StructModel):
 class StateModel(_PointersModel):
     def __init__(self, manager: Any, state: State) -> None:
         super().__init__(manager, state, [("words", _WORDS), ("arrays", _WORDS), ("index", types.int64)])
-        self.readable = ((state.layout.size - 1) * BLOCK + 1, state_arrays(state.layout).size)
+        self.readable = ((state.layout.size - 1) * state.stride + 1, state_arrays(state.layout).size)
 
 
 @register_model(Parameters)
@@ -146,7 +151,7 @@ def first_word(builder: Any, owner: Fields, value: Any, name: str) -> tuple[Any,
     """A pointer to a field's first word, and how many words apart its others are."""
     first, stride = owner.layout.offsets[name], 1
     if isinstance(owner, State):
-        value, stride = builder.extract_value(value, 0), BLOCK
+        value, stride = builder.extract_value(value, 0), owner.stride
     elif isinstance(owner, Parameters) and name in owner.layout.own:
         value, first, stride = builder.extract_value(value, 1), owner.layout.own_offsets[name], BLOCK
     elif isinstance(owner, Parameters):

@@ -1,7 +1,8 @@
-"""Turns a block's observations from columns, as vectorised rules work them out, into each env's row."""
+"""Room on the stack for a block's numbers, and the turning of its observations from columns into each env's row."""
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
@@ -16,24 +17,24 @@ from rl_envs.compiler.records import WORD
 SIDE = 8  # Of the squares of numbers that are turned at once.
 
 
-def column_maker(width: int) -> Any:
-    """An intrinsic for `(rows) -> columns`: room on the stack for a block, with a column in each row."""
+def room_maker(*shape: int) -> Any:
+    """An intrinsic for `(like) -> array` on the stack, with that array's dtype. It is in Fortran order."""
 
-    @intrinsic_or(lambda rows: np.empty((width, BLOCK), rows.dtype).T, f" {width}")
-    def make_columns(typing: Any, rows: Any) -> Any:
-        kind = types.Array(rows.dtype, 2, "F")
+    @intrinsic_or(lambda like: np.empty(shape, like.dtype, "F"), f" {shape}")
+    def make_room(typing: Any, like: Any) -> Any:
+        kind = types.Array(like.dtype, len(shape), "F" if len(shape) > 1 else "C")
 
         def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            item = context.get_data_type(rows.dtype)
+            item = context.get_data_type(like.dtype)
             array, size = context.make_array(kind)(context, builder), context.get_abi_sizeof(item)
-            data = cgutils.alloca_once(builder, item, size=width * BLOCK)
-            shape, strides = [WORD(BLOCK), WORD(width)], [WORD(size), WORD(size * BLOCK)]
-            context.populate_array(array, data=data, shape=shape, strides=strides, itemsize=WORD(size), meminfo=None)
+            data = cgutils.alloca_once(builder, item, size=math.prod(shape))
+            sides, strides = list(map(WORD, shape)), [WORD(size * math.prod(shape[:k])) for k in range(len(shape))]
+            context.populate_array(array, data=data, shape=sides, strides=strides, itemsize=WORD(size), meminfo=None)
             return array._getvalue()
 
-        return kind(rows), build
+        return kind(like), build
 
-    return make_columns
+    return make_room
 
 
 def square_copier(width: int) -> Any:

@@ -25,15 +25,12 @@ class Descent:
         self._moments = [torch.zeros_like(self._weights)], [torch.zeros_like(self._weights)]
         self._steps = [torch.zeros(())]
 
-    def step(self, loss: Tensor, learning_rate: float) -> None:
+    def step(self, loss: Tensor, learning_rate: float | Tensor) -> None:
         gradient = torch.cat([part.flatten() for part in torch.autograd.grad(loss, self._parameters)])
-        length = float(gradient.norm())
-        if not math.isfinite(length):
-            raise FloatingPointError(
-                "the loss is not finite: lower learning_rate, or look for NaN in the env's results"
-            )
-        if length > _LONGEST_GRADIENT:
-            gradient *= _LONGEST_GRADIENT / length
+        self._length = gradient.norm()
+        if not (gradient.is_cuda and torch.cuda.is_current_stream_capturing()):
+            self.check()
+        gradient *= (_LONGEST_GRADIENT / self._length).clamp(max=1)
         adam(
             [self._weights],
             [gradient],
@@ -49,3 +46,10 @@ class Descent:
             maximize=False,
             fused=True,
         )
+
+    def check(self) -> None:
+        """A step calls this itself, unless it is part of a CUDA graph."""
+        if not math.isfinite(self._length):
+            raise FloatingPointError(
+                "the loss is not finite: lower learning_rate, or look for NaN in the env's results"
+            )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -25,30 +25,53 @@ class Step(NamedTuple):
 
 
 class Experience:
+    """Its tensors are on PyTorch's default device, wherever the env's own are."""
+
     def __init__(self, envs: VectorEnv, seed: int) -> None:
         self.envs, self.count, self.spaces = envs, envs.num_envs, Spaces.of(envs)
         self._mode = AutoresetMode(envs.metadata.get("autoreset_mode", AutoresetMode.NEXT_STEP))
-        self.seen = self.spaces.read(envs.reset(seed=seed)[0])
-        self.steps = 0
-        self.returns: list[float] = []  # Of the episodes that have ended since this was last cleared.
-        self._totals, self._is_real = np.zeros(self.count), torch.ones(self.count, dtype=torch.bool)
+        observations, self._device = envs.reset(seed=seed)[0], torch.get_default_device()
+        self._takes_tensors = isinstance(self.spaces.parts_in(observations)[0], Tensor)
+        # If so, every step is real and has the same shapes, and nothing here waits for the device.
+        self.is_steady = self._takes_tensors and self._mode is AutoresetMode.SAME_STEP
+        self.seen, self.steps = self.spaces.read(observations, self._device), 0
+        self._is_real = torch.ones(self.count, dtype=torch.bool)
+        # For each env: this episode's return so far; and the sum and the count of those that have ended.
+        self._totals, self._sums, self._episodes = torch.zeros(3, self.count, dtype=torch.float64)
 
     def step(self, actions: Tensor) -> Step:
-        own_actions = self.spaces.actions_for(actions).astype(self.envs.single_action_space.dtype, copy=False)
+        own_actions = self._for_the_env(self.spaces.actions_for(actions), self.envs.single_action_space.dtype)
         observations, rewards, terminated, truncated, info = self.envs.step(own_actions)
-        seen, is_real, ended = self.seen, self._is_real, np.logical_or(terminated, truncated)
-        self.seen = arrived = self.spaces.read(observations)
+        rewards, terminated = self._ours(rewards, torch.float32), self._ours(terminated, torch.bool)
+        seen, is_real, ended = self.seen, self._is_real, terminated | self._ours(truncated, torch.bool)
+        self.seen = arrived = self.spaces.read(observations, self._device)
         if self._mode is AutoresetMode.NEXT_STEP:
-            self._is_real = torch.from_numpy(~ended)
+            self._is_real = ~ended
+        elif self.is_steady:
+            arrived = self.spaces.read(info["final_obs"], self._device).where(ended, arrived)
         elif self._mode is AutoresetMode.SAME_STEP and ended.any():
             arrived = arrived.clone()
-            arrived[ended] = self.spaces.read_each(info["final_obs"][ended])
+            arrived[ended] = self.spaces.read_each(info["final_obs"][ended.numpy(force=True)], self._device)
         elif ended.any():
-            self.seen = self.spaces.read(self.envs.reset(options={"reset_mask": ended.copy()})[0])
+            observations, _ = self.envs.reset(options={"reset_mask": self._for_the_env(ended.clone(), bool)})
+            self.seen = self.spaces.read(observations, self._device)
 
         self.steps += self.count
-        self._totals += rewards * is_real.numpy()
-        self.returns += self._totals[ended].tolist()
-        self._totals[ended] = 0
-        paid, stopped = torch.from_numpy(np.array(rewards, np.float32)), torch.from_numpy(np.array(terminated, bool))
-        return Step(seen, actions, paid, arrived, stopped, torch.from_numpy(ended), is_real)
+        self._totals.addcmul_(rewards, is_real)
+        self._sums.addcmul_(self._totals, ended)
+        self._episodes += ended
+        self._totals.masked_fill_(ended, 0)
+        return Step(seen, actions, rewards, arrived, terminated, ended, is_real)
+
+    def take_mean_return(self) -> float:
+        """Of the episodes that have ended since this was last called, or NaN if none has."""
+        mean = float(self._sums.sum() / self._episodes.sum())
+        self._sums.zero_(), self._episodes.zero_()
+        return mean
+
+    def _for_the_env(self, tensor: Tensor, dtype: Any) -> Any:
+        return tensor if self._takes_tensors else tensor.numpy(force=True).astype(dtype, copy=False)
+
+    def _ours(self, given: Any, dtype: torch.dtype) -> Tensor:
+        """An array is copied, because an env may write over it."""
+        return (given if self._takes_tensors else torch.from_numpy(np.array(given))).to(self._device, dtype)

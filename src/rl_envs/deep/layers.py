@@ -88,11 +88,14 @@ class Numbers(nn.Linear):
 class Lookup(nn.Embedding):
     """A linear layer on one-hot vectors, which only needs to look up a row of weights for each number."""
 
+    shifts: Tensor
+
     def __init__(self, part: Part, width: int) -> None:
         super().__init__(sum(part.counts), width)
         self.weight.data /= math.sqrt(len(part.counts))
         firsts = itertools.accumulate(part.counts, initial=0)
-        self.shifts = torch.tensor([first - low for first, low in zip(firsts, part.low, strict=False)], device="cpu")
+        shifts = [first - low for first, low in zip(firsts, part.low, strict=False)]
+        self.register_buffer("shifts", torch.tensor(shifts, device="cpu"), persistent=False)
 
     def forward(self, numbers: Tensor) -> Tensor:
         return super().forward(numbers.reshape(len(numbers), len(self.shifts)) + self.shifts).sum(1)

@@ -24,12 +24,14 @@ def a2c(env: str | VectorEnv, **keywords: Any) -> Trained:
     with Run(A2C, env, **keywords) as run:
         settings, network = run.settings, _actor_critic(run)
         descent = Descent(network)
-        for left in run.rounds():
-            rollout = collect(run.experience, network, settings)
+
+        def learn(left: float | Tensor) -> None:
+            rollout = collect(run.experience, network, settings, left)
             log_chances, other_losses = _log_chances_and_other_losses(network, rollout, settings)
             gain = log_chances * rollout.advantages
             descent.step(other_losses - gain.mean(), left * settings.learning_rate)
-        return run.result()
+
+        return run.repeat(learn, descent)
 
 
 def ppo(env: str | VectorEnv, **keywords: Any) -> Trained:
@@ -37,14 +39,16 @@ def ppo(env: str | VectorEnv, **keywords: Any) -> Trained:
     with Run(PPO, env, **keywords) as run:
         settings, network = run.settings, _actor_critic(run)
         descent = Descent(network)
-        for left in run.rounds():
-            rollout = collect(run.experience, network, settings)
+
+        def learn(left: float | Tensor) -> None:
+            rollout = collect(run.experience, network, settings, left)
             for _ in range(settings.epochs):
                 for batch in rollout.minibatches(settings.minibatch):
                     log_chances, other_losses = _log_chances_and_other_losses(network, batch, settings)
                     gain = clipped_gain((log_chances - batch.log_chances).exp(), batch.advantages, settings.clip)
                     descent.step(other_losses - gain.mean(), left * settings.learning_rate)
-        return run.result()
+
+        return run.repeat(learn, descent)
 
 
 def clipped_gain(ratio: Tensor, advantages: Tensor, clip: float) -> Tensor:

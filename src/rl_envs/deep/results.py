@@ -23,7 +23,10 @@ _NETWORKS: dict[str, type[Network]] = {"actor-critic": ActorCritic, "q": QNetwor
 
 
 class Policy:
-    """A network's best action, for one of the env's observations or for a batch of them."""
+    """A network's best action, for one of the env's observations or for a batch of them.
+
+    Given tensors, it moves to their device and returns a tensor.
+    """
 
     def __init__(self, network: Network) -> None:
         self.network, self.spaces = network, network.spaces
@@ -34,9 +37,12 @@ class Policy:
         return cls(ActorCritic(Spaces.of(env), width, critic_width))
 
     def __call__(self, observation: Any) -> Any:
-        arrays, is_single = self._arrays_in(observation)
-        seen = Seen(torch.from_numpy(array[None] if is_single else array) for array in arrays)
-        actions = self.spaces.actions_for(self._best(seen))
+        seen, is_single = self._read(observation)
+        if (device := seen.parts[0].device) != next(self.network.parameters()).device:
+            self.network.to(device)
+        actions: Any = self.spaces.actions_for(self._best(seen[None] if is_single else seen))
+        if not isinstance(self.spaces.parts_in(observation)[0], torch.Tensor):
+            actions = actions.numpy()
         return actions if not is_single else actions[0] if actions.ndim > 1 else actions[0].item()
 
     @torch.no_grad()
@@ -48,20 +54,20 @@ class Policy:
         finally:
             self.network.train()
 
-    def _arrays_in(self, observation: Any) -> tuple[list[NDArray[Any]], bool]:
+    def _read(self, observation: Any) -> tuple[Seen, bool]:
         try:
-            arrays = self.spaces.arrays_in(observation)
+            seen = self.spaces.read(observation)
         except (LookupError, TypeError, ValueError):
             raise self._misfit(f"this {type(observation).__name__}") from None
-        is_single = arrays[0].ndim <= len(self.spaces.observed[0].shape)
-        batch = () if is_single else arrays[0].shape[:1]
-        for part, array in zip(self.spaces.observed, arrays, strict=True):
-            if array.shape != (*batch, *part.shape):
-                raise self._misfit(f"the shape {array.shape}")
-            numbers = array.reshape(-1, len(part.low)) if part.is_discrete else None
+        is_single = seen.parts[0].ndim <= len(self.spaces.observed[0].shape)
+        batch = () if is_single else (len(seen),)
+        for part, given in zip(self.spaces.observed, seen.parts, strict=True):
+            if given.shape != (*batch, *part.shape):
+                raise self._misfit(f"the shape {tuple(given.shape)}")
+            numbers = given.numpy(force=True).reshape(-1, len(part.low)) if part.is_discrete else None
             if numbers is not None and ((numbers < part.low) | (numbers > part.high)).any():
-                raise self._misfit(str(array))
-        return arrays, is_single
+                raise self._misfit(str(given.numpy(force=True)))
+        return seen, is_single
 
     def _misfit(self, given: str) -> ValueError:
         return ValueError(f"this policy is for {self.spaces}; it cannot take {given}")
@@ -105,7 +111,9 @@ class Trained:
             "observed": [part._asdict() for part in network.spaces.observed],
             "action": network.spaces.action._asdict(),
         }
-        arrays: dict[str, Any] = {f"network.{name}": tensor.numpy() for name, tensor in network.state_dict().items()}
+        arrays: dict[str, Any] = {
+            f"network.{name}": tensor.numpy(force=True) for name, tensor in network.state_dict().items()
+        }
         arrays |= {f"curve.{name}": values for name, values in self.curve._asdict().items()}
         path = Path(path).expanduser().resolve()
         if not path.parent.is_dir():

@@ -40,10 +40,11 @@ def advantages_of(errors: Tensor, ended: Tensor, decay: float) -> Tensor:
 
 
 @torch.no_grad()
-def collect(experience: Experience, network: ActorCritic, settings: A2C) -> Rollout:
+def collect(experience: Experience, network: ActorCritic, settings: A2C, left: float | Tensor = 1.0) -> Rollout:
+    """`left` is the share of the run that is still to come."""
     if settings.last_sigma:  # A policy that is tuned for noisy actions can be a little off without the noise.
-        spent = experience.steps / settings.steps
-        network.log_sigma.clamp_(max=math.log(settings.sigma + spent * (settings.last_sigma - settings.sigma)))
+        most = settings.last_sigma + left * (settings.sigma - settings.last_sigma)
+        network.log_sigma.clamp_(max=torch.as_tensor(most, dtype=torch.float64).log())
     steps: list[Step] = []
     outputs = []
     size = min(settings.rollout, settings.steps - experience.steps)
@@ -57,15 +58,18 @@ def collect(experience: Experience, network: ActorCritic, settings: A2C) -> Roll
     )
     network.inputs.watch(seen)
 
-    # A step usually arrives where the next one starts, so V(s′) is worked out only where it does not.
     values = network.value(network.inputs(seen))
-    next_values = torch.cat([values[experience.count :], network.value(network.inputs(steps[-1].arrived))])
-    next_values[ended] = network.value(network.inputs(Seen.cat([step.arrived[step.ended] for step in steps])))
+    if experience.is_steady:  # Picking rows out would mean waiting for the device to count them.
+        next_values = network.value(network.inputs(Seen.cat([step.arrived for step in steps])))
+        real = torch.arange(len(values))
+    else:  # A step usually arrives where the next one starts, so V(s′) is worked out only where it does not.
+        next_values = torch.cat([values[experience.count :], network.value(network.inputs(steps[-1].arrived))])
+        next_values[ended] = network.value(network.inputs(Seen.cat([step.arrived[step.ended] for step in steps])))
+        real = is_real.nonzero()[:, 0]
     errors = rewards + settings.gamma * next_values * ~terminated - values
     by_time = len(steps), experience.count
     advantages = advantages_of(errors.view(by_time), ended.view(by_time), settings.gamma * settings.gae_lambda)
 
-    real = is_real.nonzero()[:, 0]
     advantages, actions = advantages.flatten()[real], actions[real]
     returns = values[real] + advantages
     network.returns.watch(returns)

@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from gymnasium import spaces
-from numpy.typing import NDArray
 from torch import Tensor
 
 MOST_CHOICES = 100_000
@@ -42,6 +41,11 @@ class Seen:
     def index_select(self, axis: int, rows: Tensor) -> Seen:
         """As `seen[rows]`, but three times as fast."""
         return Seen([part.index_select(axis, rows) for part in self.parts])
+
+    def where(self, chosen: Tensor, other: Seen) -> Seen:
+        """These rows where `chosen`, and the other's elsewhere."""
+        pairs = zip(self.parts, other.parts, strict=True)
+        return Seen(own.where(chosen.view(-1, *[1] * (own.ndim - 1)), theirs) for own, theirs in pairs)
 
     def clone(self) -> Seen:
         return Seen([part.clone() for part in self.parts])
@@ -115,6 +119,7 @@ class Spaces:
 
     observed: list[Part]
     action: Part
+    _bounds_on: dict[torch.device, list[Tensor]] = dataclasses.field(default_factory=dict, compare=False, repr=False)
 
     @classmethod
     def of(cls, env: Any) -> Spaces:
@@ -131,31 +136,38 @@ class Spaces:
         """One for each axis of a continuous action, or for each combination of a discrete action's numbers."""
         return math.prod(self.action.counts if self.action.is_discrete else self.action.shape)
 
-    def arrays_in(self, observations: Any) -> list[NDArray[Any]]:
-        """They are copies, because an env may write its next observation over this one."""
-        return [np.array(functools.reduce(operator.getitem, p.keys, observations), p.dtype) for p in self.observed]
+    def parts_in(self, observations: Any) -> list[Any]:
+        return [functools.reduce(operator.getitem, part.keys, observations) for part in self.observed]
 
-    def read(self, observations: Any) -> Seen:
-        """From a batch of observations, as a vector env gives it."""
-        return Seen(map(torch.from_numpy, self.arrays_in(observations)))
+    def read(self, observations: Any, device: torch.device | None = None) -> Seen:
+        """From observations as an env gives them. Arrays are copied, because an env may write over them."""
+        return Seen(
+            given.to(device, getattr(torch, part.dtype))
+            if isinstance(given, Tensor)
+            else torch.from_numpy(np.array(given, part.dtype)).to(device)
+            for part, given in zip(self.observed, self.parts_in(observations), strict=True)
+        )
 
-    def read_each(self, observations: Iterable[Any]) -> Seen:
+    def read_each(self, observations: Iterable[Any], device: torch.device | None = None) -> Seen:
         """From a sequence of single observations."""
-        return Seen(torch.from_numpy(np.stack(part)) for part in zip(*map(self.arrays_in, observations), strict=True))
+        columns = zip(self.observed, zip(*map(self.parts_in, observations), strict=True), strict=True)
+        return Seen(torch.from_numpy(np.array(column, part.dtype)).to(device) for part, column in columns)
 
-    def actions_for(self, choices: Tensor) -> NDArray[Any]:
+    def actions_for(self, choices: Tensor) -> Tensor:
         """From a network's actions, which are numbered from 0 or else lie about [−1, 1]."""
-        chosen, (low, high, middle, reach) = choices.numpy(), self._bounds
+        low, high, middle, reach = self._bounds(choices.device)
         if not self.action.is_discrete:
-            return (middle + reach * chosen).astype(low.dtype).clip(low, high).reshape(-1, *self.action.shape)
-        numbers = np.stack(np.unravel_index(chosen, self.action.counts), 1) if self.action.shape else chosen
+            return (middle + reach * choices).to(low.dtype).clamp(low, high).reshape(-1, *self.action.shape)
+        numbers = torch.stack(torch.unravel_index(choices, self.action.counts), 1) if self.action.shape else choices
         return (numbers + low).reshape(-1, *self.action.shape)
 
-    @functools.cached_property
-    def _bounds(self) -> tuple[NDArray[Any], ...]:
-        low, high = np.array([self.action.low, self.action.high], self.action.dtype)
-        least, most = np.where(np.isfinite(low) & np.isfinite(high), (low, high), [[-1], [1]]) / 2
-        return low, high, (most + least).astype(np.float32), (most - least).astype(np.float32)
+    def _bounds(self, device: torch.device) -> list[Tensor]:
+        if device not in self._bounds_on:
+            low, high = np.array([self.action.low, self.action.high], self.action.dtype)
+            least, most = np.where(np.isfinite(low) & np.isfinite(high), (low, high), [[-1], [1]]) / 2
+            bounds = low, high, (most + least).astype(np.float32), (most - least).astype(np.float32)
+            self._bounds_on[device] = [torch.tensor(bound, device=device) for bound in bounds]
+        return self._bounds_on[device]
 
     def __str__(self) -> str:
         return f"observations of {', '.join(map(str, self.observed))}, and actions of {self.action}"

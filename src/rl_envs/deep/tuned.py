@@ -17,6 +17,7 @@ class Recipe(NamedTuple):
     learners: Mapping[str, Mapping[str, Any]]  # Settings by algorithm. `rl-envs train` uses the first.
     practice: Mapping[str, Any] = {}  # Options for the world, in training only.
     from_pictures: Mapping[str, Mapping[str, Any]] = {}  # As `learners`. They are laid over the others.
+    on_a_gpu: Mapping[str, Mapping[str, Any]] = {}  # Likewise. There, a large batch takes no longer than a small one.
 
 
 _GRID = dict(steps=120_000, envs=128, minibatch=256, learning_rate=5e-3, target_every=20, epsilon=0.2)
@@ -64,6 +65,7 @@ RECIPES = {
             "a2c": _FLYING | dict(steps=2_000_000, envs=128, rollout=1024),
         },
         {"start_sigma": {"uniform": ((0.5, 0.7), (1.7, 1.4))}, "max_episode_steps": 50},
+        on_a_gpu={"ppo": dict(steps=4_000_000, envs=4096, rollout=65536, minibatch=16384, epochs=2)},
     ),
     "DroneOrbitFast": Recipe(0.95, {"ppo": _PPO | dict(steps=400_000, sigma=0.3), "a2c": dict(steps=500_000)}),
     "DroneShotFast": Recipe(0.95, {"ppo": _PPO | dict(steps=1_500_000, sigma=0.5)}),
@@ -146,13 +148,15 @@ def _sees_pictures(id: str, options: Mapping[str, Any]) -> bool:
     return any(name in options.get("observation", usual) for name in PICTURES)
 
 
-def settings_for(id: str | None, algorithm: str, options: Mapping[str, Any] = {}) -> dict[str, Any]:
+def settings_for(
+    id: str | None, algorithm: str, options: Mapping[str, Any] = {}, on_a_gpu: bool = False
+) -> dict[str, Any]:
     if not (recipe := _recipe_for(id)):
         return {}
     settings = {"gamma": recipe.gamma, **recipe.learners.get(algorithm, {})}
     if _sees_pictures(str(id), options):
         return {**settings, **_FROM_PICTURES[algorithm], **recipe.from_pictures.get(algorithm, {})}
-    return settings
+    return {**settings, **recipe.on_a_gpu.get(algorithm, {})} if on_a_gpu else settings
 
 
 def practice_for(id: Any, options: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:

@@ -27,7 +27,7 @@ _WHEN_MADE = "it is fixed when the env is made"
 _CANNOT_BE_ASSIGNED = {
     **dict.fromkeys(("state", "s"), READ_ONLY),
     **dict.fromkeys(("P", "model", "world", "settings"), "it follows from the options; use set_options"),
-    **dict.fromkeys(("width", "height", "num_envs"), _WHEN_MADE),
+    **dict.fromkeys(("width", "height", "num_envs", "device"), _WHEN_MADE),
     "max_episode_steps": "a single env's limit is Gymnasium's; pass it to make, or wrap the env in a TimeLimit",
 }
 
@@ -123,12 +123,12 @@ class Adjustable:
         """`one(values)` gives the form in which a column of every env's values is returned."""
         with self._turn:
             self._simulation.require_start("reading drawn_options")
-            tables, settings = self._simulation.tables, self.settings
+            settings = self.settings
             drawn = DrawnOptions(lambda name: self._for_every_env(settings.value(name)))
             given = settings.world.spelled_out(settings.given)
             for path in settings.all_spreads:
                 holder = drawn if len(path) == 1 else drawn.setdefault(path[0], dict(given.get(path[0], {})))
-                holder[path[-1]] = one(tables.column(path))
+                holder[path[-1]] = one(self._simulation.in_force(path))
             return drawn
 
     def _for_every_env(self, value: Any) -> Any:

@@ -34,7 +34,7 @@ class Photographer:
         self, world: World, states: States, tables: Tables, scenes: SceneLister | None, threads: int | None
     ) -> None:
         self._world, self._states, self._tables, self._scenes = world, states, tables, scenes
-        self._everyone, self._shares = np.arange(states.count), Shares(states.count, threads, block=1)
+        self._everyone, self._shares = np.arange(states.count), Shares(states.count, threads)
         self._idle_renderers: list[Any] = []
         self._view: Any = None
         self._remembered: dict[int | None, Frame] = {}
@@ -45,7 +45,8 @@ class Photographer:
         if self._scenes is None:
             self._draw_views(pictures["pixels"], self._everyone if envs is None else envs)
         elif envs is None and self._shares.needed:
-            self._shares.step(functools.partial(self._draw_scenes, self._scenes, pictures, self._everyone), self)
+            draw = functools.partial(self._draw_scenes, self._scenes, pictures, self._everyone)
+            self._shares.timed(lambda: self._shares.share(draw, self))
         else:
             envs = self._everyone if envs is None else envs
             self._draw_scenes(self._scenes, pictures, envs, 0, len(envs))

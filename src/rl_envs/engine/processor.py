@@ -6,71 +6,70 @@ One compiled function serves single envs and batches alike.
 from __future__ import annotations
 
 import functools
-import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from rl_envs.compiler.instructions import lowest_bit, unsigned
-from rl_envs.compiler.intrinsics import copy_to_stack, parameters_at, prefetch, state_reader
+from rl_envs.compiler.intrinsics import copy_to_stack, either, parameters_at, prefetch
 from rl_envs.compiler.jit import compile_for, generated, rule, spliced
 from rl_envs.compiler.layout import BLOCK, Bits, Layout
-from rl_envs.compiler.rows import SIDE, column_maker, square_copier
+from rl_envs.compiler.rows import room_maker
 from rl_envs.engine.actions import action_checker, action_getter
-from rl_envs.engine.episode import as_procedure, drawn, episode_logic, finish_step, lot_of, next_episode
-from rl_envs.engine.outputs import add_noise, observer, report_info
-from rl_envs.engine.parameters import deriver
-from rl_envs.engine.record import choose, connector, part_name, record_layout
+from rl_envs.engine.episode import as_procedure, driver_for, episode_logic, finish_step, start_of
+from rl_envs.engine.observers import observers
+from rl_envs.engine.outputs import report_info
+from rl_envs.engine.record import (
+    ADVANCE,
+    BEGIN,
+    CHECK,
+    DRAW,
+    FINISH,
+    FORCES,
+    PAUSE,
+    REPORT,
+    RESET,
+    choose,
+    connector,
+    report_names,
+)
 from rl_envs.spec.observations import Part
 from rl_envs.spec.rules import Phases, Rule, When
 from rl_envs.spec.state import state_layout
 from rl_envs.spec.world import World
 
-# The stages, in their order. A job is a sum of them, so that outside physics can run between BEGIN and FINISH.
-CHECK, DRAW, BEGIN, FORCES, ADVANCE, FINISH, RESET, REPORT = (1 << bit for bit in range(8))
-STEP = BEGIN | FORCES | ADVANCE | FINISH | REPORT
-PAUSE = REPORT << 1  # Stops after the final reports, so that pictures can be taken before any episode is replaced.
-
 
 class Kernel(NamedTuple):
-    layout: Layout  # Of the record that these functions take.
-    # (record, job, first env, end) -> an env whose action is refused, or −1. All but FORCES start at a block's first.
+    # (record, job, first env, end) -> an env whose step is refused, or −1. All but FORCES start at a block's first.
     run: Callable[[Any, int, int, int], int]
     choose: Callable[..., None]
 
 
-_drivers: dict[Any, Rule] = {}
-
-
-def build_kernel(world: World, parts: list[Part]) -> Kernel:
-    layout = record_layout(state_layout(world.rules().state), world.record_layout(), parts, world.continuous_actions())
-    key = (type(world), world.rules(), layout, len(world.actions()) * world.continuous_actions())
-    if key not in _drivers:
-        _drivers[key] = _driver(world, parts)
-    kinds = layout.kinds
+def build_kernel(world: World, parts: list[Part], layout: Layout) -> Kernel:
+    kinds = layout.kinds["ports"].kinds
     return Kernel(
-        layout,
-        compile_for(_drivers[key], layout, int, int, int),
+        compile_for(driver_for(_driver, world, parts, layout), layout, int, int, int),
         compile_for(choose, layout, kinds["chosen"], kinds["starts"], kinds["start_lengths"]),
     )
 
 
 @functools.cache
 def build_connector(layout: Layout, parts: tuple[int, ...]) -> Callable[..., None]:
-    """A function of (record, actions, rewards, *those parts, flags, numbers)."""
-    kinds, wanted = layout.kinds, (*map(part_name, parts), "flags", "numbers")
+    """A function of (record, actions, narrow actions, rewards, *those parts, flags, numbers)."""
+    kinds, wanted = layout.kinds["ports"].kinds, report_names(parts)
     outputs = (kinds["now"].kinds[name] for name in wanted)
-    return compile_for(connector(kinds["now"], wanted), layout, kinds["actions"], kinds["rewards"], *outputs)
+    others = kinds["actions"], kinds["narrow_actions"], kinds["rewards"]
+    return compile_for(connector(kinds["now"], wanted), layout, *others, *outputs)
 
 
 def _driver(world: World, parts: list[Part]) -> Rule:
     rules, axes = world.rules(), len(world.actions()) * world.continuous_actions()
-    state_at, block_words = state_reader(state_layout(rules.state)), state_layout(rules.state).size * BLOCK
-    (begin_step, restart), derive = episode_logic(rules), deriver(world)
+    state_at, substeps, begin_step, draw_again, draw_next, restart = episode_logic(world)
+    block_words, action_size = state_layout(rules.state).size * BLOCK, max(axes, 1)
     prepare, forces, advance, judge = (
         _in_turn(phases, state_at) for phases in (rules.prepare, rules.forces, rules.advance, rules.judge)
     )
-    substeps = spliced((lambda w: w.substeps) if "substeps" in world.record_layout().kinds else lambda w: 1)
-    action_of, first_refused, observe = action_getter(axes), action_checker(axes), _observers(parts, state_at)
+    action_of, first_refused, make_room = action_getter(axes), action_checker(axes), room_maker(BLOCK * action_size)
+    observe = observers(parts, state_at, vectorised=True)
 
     @spliced
     def run_substeps(b: Any, block: int, begin: int, end: int, job: int, is_last_block: bool) -> None:
@@ -87,32 +86,39 @@ def _driver(world: World, parts: list[Part]) -> Rule:
     @spliced
     def finish(b: Any, block: int, end: int) -> Bits:
         """Returns a bit for each env that is due a new episode."""
-        due = unsigned(0)
+        due, p = unsigned(0), b.ports
         for place in range(end):
             s, env = state_at(b, block, place), unsigned(block * BLOCK + place)
-            had_ended = s.ended
-            b.rewards[env], b.terminated[env], b.truncated[env] = finish_step(s, b.step_limit)
-            due = unsigned(due | unsigned(had_ended | (b.same_step & s.ended)) << unsigned(place))
+            p.rewards[env], p.terminated[env], p.truncated[env], is_due = finish_step(s, b.step_limit, b.same_step)
+            due = unsigned(due | unsigned(is_due) << unsigned(place))
         return due
 
-    @rule
-    def draw_options(b: Any, block: int, place: int) -> None:
-        for k in range(len(b.drawn_rows)):
-            lot, low, high = unsigned(b.lots[block * BLOCK + place]), b.drawn_ranges[k, 0], b.drawn_ranges[k, 1]
-            b.actual[block, b.drawn_rows[k, 0], place] = drawn(lot, b.drawn_rows[k, 1], low, high)
-        derive(parameters_at(b, block, place))
+    @spliced
+    def begin_steps(b: Any, block: int, end: int) -> None:
+        # One loop reads both kinds of action from the same place, so that `act` is compiled once.
+        actions, first = make_room(b.ports.actions), block * BLOCK * action_size
+        for k in range(end * action_size if len(b.ports.narrow_actions) else 0):
+            actions[unsigned(k)] = b.ports.narrow_actions[unsigned(first + k)]
+        actions = actions if len(b.ports.narrow_actions) else b.ports.actions[first:]
+        for place in range(end):
+            begin_step(state_at(b, block, place), parameters_at(b, block, place), action_of(actions, place))
+
+    @spliced
+    def first_ended(b: Any, first: int, last: int) -> int:
+        for env in range(first, last):
+            if state_at(b, unsigned(env) // unsigned(BLOCK), unsigned(env) % unsigned(BLOCK)).ended:
+                return env
+        return -1
 
     @spliced
     def begin_episodes(b: Any, block: int, due: Bits, takes_starts: bool) -> None:
         while due:
             first, end, rest = _next_run(due)
-            if takes_starts and len(b.starts) > 1:  # A run shares one start, so that it can be vectorised.
+            if takes_starts and len(b.ports.starts) > 1:  # A run shares one start, so that it can be vectorised.
                 end, rest = first + 1, unsigned(due & (due - unsigned(1)))
-            row, due = unsigned(min(block * BLOCK + first, len(b.starts) - 1)), rest
-            start = b.starts[row][: b.start_lengths[row] if takes_starts else 0]
+            start, due = start_of(b.ports, block * BLOCK + first, takes_starts), rest
             for place in range(first, end if len(b.lots) else first):
-                b.lots[block * BLOCK + place] = lot_of(next_episode(state_at(b, block, place)))
-                draw_options(b, block, place)
+                draw_next(b, block, place)
             for place in range(first, end):
                 restart(state_at(b, block, place), parameters_at(b, block, place), start)
             for place in range(first, end if len(b.restarted) else first):
@@ -120,24 +126,21 @@ def _driver(world: World, parts: list[Part]) -> Rule:
 
     def run(record: Any, job: int, first: int, last: int) -> int:
         b = copy_to_stack(record)
-        refused: int = first_refused(b, first, last) if job & CHECK else -1
+        refused: int = first_refused(b, b.ports, first, last) if job & CHECK else -1
+        if refused < 0 and job & CHECK and b.must_reset:
+            refused = first_ended(b, first, last)
         if refused >= 0:
             return refused
         for block in range(first // BLOCK, (last + BLOCK - 1) // BLOCK):
             begin, end = max(first - block * BLOCK, 0), min(last - block * BLOCK, BLOCK)
             for place in range(end if job & DRAW else 0):
-                derive(parameters_at(b, block, place).nominal)
-                if len(b.lots) and not b.lots[block * BLOCK + place]:  # A range has been set in mid-episode.
-                    b.lots[block * BLOCK + place] = lot_of(state_at(b, block, place).episodes)
-                draw_options(b, block, place)
+                draw_again(b, block, place)
             if job & BEGIN:
-                for place in range(end):
-                    action = action_of(b.actions, block * BLOCK + place)
-                    begin_step(state_at(b, block, place), parameters_at(b, block, place), action)
+                begin_steps(b, block, end)
                 prepare(b, block, 0, end)
             if job & FORCES:
                 run_substeps(b, block, begin, end, job, block * BLOCK + end == last)
-            due = _chosen(b, block, end) if job & RESET else unsigned(0)
+            due = _chosen(b.ports, block, end) if job & RESET else unsigned(0)
             if job & FINISH:
                 judge(b, block, 0, end)
                 due = finish(b, block, end)
@@ -149,11 +152,11 @@ def _driver(world: World, parts: list[Part]) -> Rule:
                 if lap:
                     begin_episodes(b, block, due, job & RESET != 0)
                 unseen = _everyone(end) if lap else due
-                flags, numbers = (b.now.flags, b.now.numbers) if lap else (b.final.flags, b.final.numbers)
+                report = either(lap == 1, b.ports.now, b.ports.final)
                 while unseen:
                     begin, stop, unseen = _next_run(unseen)
-                    observe(b, lap == 0, block, begin, stop)
-                    report_info(b, flags, numbers, block, begin, stop)
+                    observe(b, report, block, begin, stop)
+                    report_info(b, report.flags, report.numbers, block, begin, stop)
         return -1
 
     return run
@@ -166,11 +169,11 @@ def _everyone(count: int) -> Bits:
 
 
 @rule
-def _chosen(b: Any, block: int, end: int) -> Bits:
+def _chosen(ports: Any, block: int, end: int) -> Bits:
     chosen = unsigned(0)
-    for place in range(end if len(b.chosen) else 0):
-        chosen = unsigned(chosen | unsigned(b.chosen[unsigned(block * BLOCK + place)]) << unsigned(place))
-    return chosen if len(b.chosen) else _everyone(end)
+    for place in range(end if len(ports.chosen) else 0):
+        chosen = unsigned(chosen | unsigned(ports.chosen[unsigned(block * BLOCK + place)]) << unsigned(place))
+    return chosen if len(ports.chosen) else _everyone(end)
 
 
 @rule
@@ -205,51 +208,3 @@ def _over_envs(given: Rule | When, state_at: Rule) -> Rule:
                 phase(state_at(b, block, place), w)
 
     return always if wanted is None else where_wanted
-
-
-def _observers(parts: list[Part], state_at: Rule) -> Rule:
-    """A rule for `(b, is_final, block, begin, end)` that writes those envs' observations, as far as wanted."""
-    loops, first_draw = {}, 0
-    for k, part in enumerate(parts):
-        loops[part_name(k)] = _observe_envs(part, state_at, first_draw)
-        first_draw += 2 * math.prod(part.shape)
-    statements = [
-        f"if len(b.now.{p}): {p}(b, b.final.{p} if is_final else b.now.{p}, b.limits.{p}, block, begin, end)"
-        for p in loops
-    ]
-    return spliced(generated("b, is_final, block, begin, end", statements, **loops))
-
-
-def _observe_envs(part: Part, state_at: Rule, first_draw: int) -> Rule:
-    observe = observer(part.write, part.is_filled, part.is_discrete)
-
-    width = math.prod(part.shape)
-    make_columns, copy_squares = column_maker(width), square_copier(width)
-
-    @spliced
-    def through_columns(b: Any, rows: Any, limits: Any, block: int, begin: int, end: int) -> None:
-        columns = make_columns(rows)
-        for place in range(begin, end):
-            observe(state_at(b, block, place), parameters_at(b, block, place), columns, place, limits)
-        for place in range(begin, end - SIDE + 1, SIDE):
-            copy_squares(columns, place, rows, block * BLOCK + place)
-        for place in range(end - (end - begin) % SIDE, end):
-            for k in range(width):
-                rows[unsigned(block * BLOCK + place), unsigned(k)] = columns[unsigned(place), unsigned(k)]
-
-    @spliced
-    def directly(b: Any, rows: Any, limits: Any, block: int, begin: int, end: int) -> None:
-        for place in range(begin, end):
-            observe(state_at(b, block, place), parameters_at(b, block, place), rows, block * BLOCK + place, limits)
-
-    # LLVM stores rows of up to eight numbers well by itself, and longer ones one number at a time.
-    exactly = through_columns if part.columns and not part.is_filled and width > SIDE else directly
-
-    @spliced
-    def with_any_noise(b: Any, rows: Any, limits: Any, block: int, begin: int, end: int) -> None:
-        exactly(b, rows, limits, block, begin, end)
-        for place in range(begin, end if len(limits.noise) else begin):
-            parameters = b.actual[min(block, len(b.actual) - 1), :, place]
-            add_noise(state_at(b, block, place), rows[block * BLOCK + place], limits, parameters, first_draw)
-
-    return with_any_noise if part.columns else exactly

@@ -12,10 +12,10 @@ from rl_envs.compiler.calls import call_kernel
 from rl_envs.compiler.jit import COMPILING, address_of, rule
 from rl_envs.compiler.layout import Flags, Floats, Ints
 from rl_envs.engine.env import Env
-from rl_envs.engine.processor import REPORT, RESET, STEP
-from rl_envs.engine.record import TERMINATED, TRUNCATED
+from rl_envs.engine.population import NEVER
+from rl_envs.engine.record import REPORT, RESET, STEP, TERMINATED, TRUNCATED
 from rl_envs.engine.shell import seed_bits
-from rl_envs.engine.simulation import NEVER, Simulation
+from rl_envs.engine.simulation import Simulation
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

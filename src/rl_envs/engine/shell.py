@@ -6,18 +6,15 @@ import functools
 import hashlib
 import numbers
 import threading
-from collections.abc import Iterable
 from typing import Any
 
 import gymnasium
 import numpy as np
 
 from rl_envs.compiler.errors import briefly
-from rl_envs.compiler.layout import Bits
 from rl_envs.engine.adjustable import Adjustable
 from rl_envs.engine.pictures import turned_to
 from rl_envs.engine.snapshot import Snapshot
-from rl_envs.maths.chance import scramble
 from rl_envs.spec.checks import PIXELS
 from rl_envs.spec.model import Model, Table
 from rl_envs.spec.observations import Part
@@ -166,15 +163,7 @@ class Shell(Adjustable):
             if self._simulation.settings is not self.settings:
                 self._options_have_changed()
             if first is not None:
-                self._reseed((first + env) % 2**64 for env in range(self.settings.count))
-
-    def _reseed(self, seeds: Iterable[int]) -> None:
-        """Gives each env new streams, for the rest of this episode and for those to come."""
-        with self._turn:
-            self._simulation.settle()
-            for env, seed in enumerate(seeds):
-                state = self._simulation.states[env]
-                state.episodes, state.random = seed, scramble(Bits(seed))
+                self._simulation.reseed((first + env) % 2**64 for env in range(self.settings.count))
 
     @property
     def np_random(self) -> np.random.Generator:
@@ -183,7 +172,8 @@ class Shell(Adjustable):
 
     @np_random.setter
     def np_random(self, generator: np.random.Generator) -> None:
-        self._reseed(generator.integers(2**63, size=self.settings.count).tolist())
+        with self._turn:
+            self._simulation.reseed(generator.integers(2**63, size=self.settings.count).tolist())
         self._np_random, self._np_random_seed = generator, -1
 
     def _release(self) -> None:

@@ -1,195 +1,105 @@
-"""Owns the envs' memory and hands jobs to the driver. The single env and the vector env are thin shells over it."""
+"""Runs envs on the processor: hands jobs to its driver, and calls outside physics and cameras in between."""
 
 from __future__ import annotations
 
 import functools
-import weakref
 from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
-from gymnasium.error import ResetNeeded
+from gymnasium.vector import AutoresetMode
 from numpy import empty
 from numpy.typing import NDArray
 
 from rl_envs.compiler.jit import COMPILING
 from rl_envs.compiler.layout import BLOCK, Flags, Packed
-from rl_envs.engine import processor, snapshot, trails
-from rl_envs.engine.memory import refuse_if_too_large, require_memory
-from rl_envs.engine.outputs import InfoPlan, limits_of
-from rl_envs.engine.parameters import Tables
+from rl_envs.engine import processor, trails
+from rl_envs.engine.crew import Crew
+from rl_envs.engine.memory import require_memory
 from rl_envs.engine.pictures import Photographer
-from rl_envs.engine.processor import BEGIN, CHECK, DRAW, FINISH, FORCES, PAUSE, REPORT, RESET, STEP
-from rl_envs.engine.readings import BatchState
-from rl_envs.engine.record import FIRST_INFO_FLAG, part_name
+from rl_envs.engine.population import NEVER, Population, Report
+from rl_envs.engine.record import BEGIN, CHECK, DRAW, FINISH, FORCES, PAUSE, REPORT, RESET, STEP, report_names
 from rl_envs.engine.scenes import SceneLister
 from rl_envs.engine.snapshot import Snapshot
 from rl_envs.engine.starts import DEFAULT_STARTS, Starts
-from rl_envs.engine.storage import States
-from rl_envs.engine.threads import Shares
 from rl_envs.spec.observations import Observation
 from rl_envs.spec.settings import Settings
-from rl_envs.spec.state import state_layout
 
-NEVER = 2**62
 _CHECKED_STEP, _REPORTED_RESET = CHECK | STEP, RESET | REPORT
 EVERYONE = np.zeros(0, bool)
 
-Report = list[NDArray[Any]]
-"""Each part of the observations; flags, with rows for terminated, truncated and those of `info`; the rest of `info`."""
 
-
-class Simulation:
+class Simulation(Population):
     def __init__(
         self,
         settings: Settings,
         *,
         step_limit: int = NEVER,
-        same_step: bool = False,
+        mode: AutoresetMode = AutoresetMode.NEXT_STEP,
         threads: int | None = 1,
         drawn: bool = False,
     ) -> None:
-        world, count = settings.world, settings.count
-        self.count, self.observation, self.started = count, settings.structure[1], False
-        refuse_if_too_large(settings, trail_length=trails.LENGTH * drawn)
-        self.states = States(state_layout(world.rules().state), count, world.array_sizes())
-        self.trails = trails.Trails.following(self.states, world.trail) if drawn and world.trail else None
-        self.physics = world.physics()
-        self._shares, self._threads = Shares(count, threads), threads
-        self._readers: list[weakref.ref[BatchState]] = []
-        self._used_words = self.states.words[:, :, :count]
-        self._array_bytes = [array.data.cast("B") for array in self.states.arrays.values() if array.size]
+        super().__init__(settings, step_limit, mode, drawn)
+        self._crew, self._threads = Crew(self.count, threads), threads
+        ports, same_step = self._fields.ports, self._fields.same_step
 
-        info = self.info = InfoPlan(self.states.layout, world)
-        flags, numbers = (FIRST_INFO_FLAG + len(info.flag_words), count), (len(info.number_words), count)
-        parts = [((count, *part.shape), np.dtype(part.dtype)) for part in self.observation.parts]
-        shapes: list[Any] = [*parts, (flags, bool), (numbers, float)]
-        self._outputs, self._no_numbers = (*parts[0], parts[1:], flags, numbers), np.empty((0, count))
-        self._no_actions = np.zeros(0, float if world.continuous_actions() else np.int64)
-        self.final: Report = [np.zeros(*shape) for shape in shapes] if same_step else []
+        forms = [(shape, np.dtype(dtype)) for shape, dtype in self._report_forms(self.observation)]
+        *parts, (flags, _), (numbers, _) = forms
+        self._outputs, self._no_numbers = (*parts[0], parts[1:], flags, numbers), np.empty((0, self.count))
+        self._no_actions, self._no_narrow_actions = ports.actions, ports.narrow_actions
+        self.final: Report = [np.zeros(*form) for form in forms] if same_step else []
+        vars(ports.final).update(zip(report_names(self.observation.chosen), self.final, strict=False))
         self._ports: tuple[Any, ...] = ()
         self._choice = EVERYONE, DEFAULT_STARTS
 
-        self._layout, self.run, self._choose = processor.build_kernel(world, self.observation.written)
+        self._build(settings)
         self._connect = self._connector(self.observation)
         self._is_pictured = any(part.is_picture for part in self.observation.parts)
         self._pause = PAUSE * (same_step and self._is_pictured)
         self._words = np.zeros(self._layout.size, np.int64)
         self.record: Any = self._words.ctypes.data if COMPILING else SimpleNamespace()
-        kinds = self._layout.kinds["now"].kinds
-        nothing = {name: np.empty([0] * kind.ndim, kind.dtype) for name, kind in kinds.items()}
-        final = zip((*map(part_name, self.observation.chosen), "flags", "numbers"), self.final, strict=False)
-        self._fields = SimpleNamespace(
-            states=self.states,
-            words=self.states.words,
-            floats=self.states.words.view(float),
-            arrays=SimpleNamespace(**self.states.arrays),
-            step_limit=step_limit,
-            action_count=len(world.actions()),
-            same_step=same_step,
-            info_flags=np.array(info.flag_words, np.int64),
-            info_numbers=np.array(info.number_words, np.int64),
-            chosen=EVERYONE,
-            starts=DEFAULT_STARTS.rows,
-            start_lengths=DEFAULT_STARTS.lengths,
-            restarted=np.zeros(count if self.physics and self.physics.acts_on_reset else 0, bool),
-            actions=self._no_actions,
-            rewards=np.zeros(0),
-            terminated=EVERYONE,
-            truncated=EVERYONE,
-            now=SimpleNamespace(**nothing),
-            final=SimpleNamespace(**nothing | dict(final)),
-        )
         self._use(settings, np.zeros(0, np.uint64))
 
+    def _build(self, settings: Settings) -> None:
+        self.run, self._choose = processor.build_kernel(settings.world, settings.structure[1].written, self._layout)
+
     def _connector(self, observation: Observation) -> Callable[..., None]:
-        """A function of (record, actions, rewards, *report), which passes over the report's pictures."""
+        """A function of (record, actions, narrow actions, rewards, *report), which passes over pictures."""
         written = [k for k, part in enumerate(observation.parts) if not part.is_picture]
         connect = processor.build_connector(self._layout, tuple(observation.chosen[k] for k in written))
         if len(written) == len(observation.parts):
             return connect
-        return lambda b, actions, rewards, *report: connect(
-            b, actions, rewards, *[report[k] for k in written], *report[-2:]
+        return lambda b, actions, narrow_actions, rewards, *report: connect(
+            b, actions, narrow_actions, rewards, *[report[k] for k in written], *report[-2:]
         )
 
-    def _use(self, settings: Settings, lots: NDArray[np.uint64]) -> None:
-        """Gives compiled code these options. Episodes keep their `lots`, so what they have drawn stays the same."""
-        tables = Tables(settings)
-        if len(lots) and len(tables.lots):
-            tables.lots[:] = lots
-        limits = [limits_of(part, settings, tables) for part in self.observation.written]
-        fields = SimpleNamespace(
-            **vars(self._fields),
-            world=settings.world,
-            parameters=tables,
-            varies=bool(settings.all_spreads),
-            actual=tables.actual.view(float),
-            nominal=tables.nominal.view(float),
-            lots=tables.lots,
-            drawn_rows=tables.drawn_rows,
-            drawn_ranges=tables.drawn_ranges,
-            limits=SimpleNamespace(**dict(zip(self._layout.kinds["limits"].kinds, limits, strict=True))),
-        )
+    def _load(self, fields: SimpleNamespace) -> None:
         # The record stays at one address, which others hold.
         self._packed = Packed(fields, self._layout)
         self._words[:] = self._packed.words
         if not COMPILING:
             vars(self.record).update(vars(fields))
-        if COMPILING or settings.all_spreads:  # In plain Python, the world itself serves as `w` while nothing varies.
-            self.run(self.record, DRAW, 0, self.count if settings.all_spreads else min(self.count, BLOCK))
-        self.settings, self.tables = settings, tables
-        self.info.take_tables(settings.world)
-        self._origin: snapshot.Origin | None = None
+        if COMPILING or fields.varies:  # In plain Python, the world itself serves as `w` while nothing varies.
+            self.run(self.record, DRAW, 0, self.count if fields.varies else min(self.count, BLOCK))
         self._choose(self.record, self._choice[0], *self._choice[1])
         vars(self).pop("scenes", None), vars(self).pop("_photographer", None)
         self._reconnect()
 
     def _reconnect(self) -> None:
         if self._ports:
-            actions, outputs = self._ports
-            self._connect(self.record, self._no_actions if actions is None else actions, *outputs)
-
-    def change(self, settings: Settings) -> None:
-        """Takes other options from the next step on, or refuses them and changes nothing."""
-        (structure, observation), (ours, _) = settings.structure, self.settings.structure
-        if (structure, observation.outline(), observation.bounds()) != (ours, *self._spaces):
-            raise ValueError(
-                "these options would change a space, the rules or the state's shape; make a new env for them"
-            )
-        self.settle()
-        stale = self.physics if self.physics and not self.physics.suits(settings.world) else None
-        physics = settings.world.physics() if stale else self.physics
-        if settings.world.rules().extends is not self.settings.world.rules().extends:
-            _, self.run, self._choose = processor.build_kernel(settings.world, observation.written)
-        self._use(settings, self.tables.lots)
-        if stale and physics:
-            physics.restore(stale.save())
-            stale.close()
-        self.physics, self.observation = physics, observation
-
-    @functools.cached_property
-    def _spaces(self) -> tuple[Any, Any]:
-        return self.observation.outline(), self.observation.bounds()
+            wide, narrow, outputs = self._ports
+            self._connect(self.record, wide, narrow, *outputs)
 
     def settle(self) -> None:
-        """Comes before any change to the envs: waits for stray helpers, and lets those who hold the state copy it."""
-        self._shares.settle()
-        if "_photographer" in vars(self):
+        if "_photographer" in vars(self):  # Ctrl-C may have left its helpers drawing.
             self._photographer.settle()
-        while self._readers:
-            if (reader := self._readers.pop()()) is not None:
-                reader.detach()
-
-    def reading(self) -> BatchState:
-        self._shares.settle()
-        reader = (self._readers and self._readers[0]()) or BatchState(self.states)
-        self._readers = [weakref.ref(reader)]
-        return reader
+        if self._readers:
+            super().settle()
 
     def connect(self, actions: NDArray[Any] | None = None) -> list[NDArray[Any]]:
         """Points compiled code at these actions, and at new outputs: the rewards, and then a `Report`."""
-        if self._readers or self._shares.job or self._is_pictured:
+        if self._readers or self._is_pictured:
             self.settle()
         shape, dtype, other_parts, flags, numbers = self._outputs
         outputs = [
@@ -200,8 +110,11 @@ class Simulation:
         ]
         if other_parts:
             outputs[2:2] = [empty(*part) for part in other_parts]
-        self._ports = actions, outputs  # Compiled code keeps only addresses, so this keeps the arrays.
-        self._connect(self.record, self._no_actions if actions is None else actions, *outputs)
+        wide, narrow = self._no_actions, self._no_narrow_actions
+        if actions is not None:
+            wide, narrow = (actions, narrow) if actions.itemsize == 8 else (wide, actions)
+        self._ports = wide, narrow, outputs  # Compiled code keeps only addresses, so this keeps the arrays.
+        self._connect(self.record, wide, narrow, *outputs)
         return outputs
 
     def reset(self, chosen: Flags, starts: Starts) -> None:
@@ -209,8 +122,8 @@ class Simulation:
         if chosen is not self._choice[0] or starts is not self._choice[1]:
             self._choice = chosen, starts
             self._choose(self.record, chosen, *starts)
-        if self._shares.threaded:
-            self._shares.share(functools.partial(self.run, self.record, _REPORTED_RESET), self)
+        if self._crew.needed:
+            self._crew.run(self.run, self.record, _REPORTED_RESET)
         else:
             self.run(self.record, _REPORTED_RESET, 0, self.count)
         self.started = True
@@ -219,24 +132,21 @@ class Simulation:
 
     def stepper(self) -> Callable[[], int]:
         """`step`, with no Python in between where a step is one call of compiled code."""
-        is_plain = not (self.physics or self._shares.needed or self.trails or self._is_pictured)
+        is_plain = not (self.physics or self._crew.needed or self.trails or self._is_pictured)
         return functools.partial(self.run, self.record, _CHECKED_STEP, 0, self.count) if is_plain else self.step
 
     def step(self) -> int:
-        """Steps every env and returns −1, or changes nothing and returns an env whose action is refused."""
+        """Steps every env and returns −1, or changes nothing and returns an env whose step is refused."""
         run, record, physics, pause = self.run, self.record, self.physics, self._pause
-        if not (physics or self._shares.needed):
-            refused = run(record, _CHECKED_STEP | pause, 0, self.count)
-        elif (refused := run(record, CHECK | BEGIN if physics else CHECK, 0, self.count)) >= 0:
-            pass
-        elif physics:
+        if not physics:
+            crew = self._crew
+            refused = crew.timed(self._share_step) if crew.needed else run(record, _CHECKED_STEP | pause, 0, self.count)
+        elif (refused := run(record, CHECK | BEGIN, 0, self.count)) < 0:
             for env in range(self.count):
                 physics.advance(
                     self.states[env], self.tables[env], env, functools.partial(run, record, FORCES, env, env + 1)
                 )
             run(record, FINISH | REPORT | pause, 0, self.count)
-        else:
-            self._shares.step(functools.partial(run, record, STEP | pause), self)
         if refused < 0 and pause:
             ended = self.states.column("ended")
             self._photographer.take(self.observation, self.final, np.flatnonzero(ended))
@@ -244,6 +154,11 @@ class Simulation:
         elif refused < 0 and (physics or self.trails or self._is_pictured):
             self._follow_up()
         return refused
+
+    def _share_step(self) -> int:
+        if self._crew.run(self.run, self.record, CHECK) >= 0:
+            return self.run(self.record, CHECK, 0, self.count)  # One thread alone finds the first.
+        return self._crew.run(self.run, self.record, STEP | self._pause)
 
     def _follow_up(self) -> None:
         """After anything that may have begun an episode."""
@@ -256,7 +171,7 @@ class Simulation:
         if self.trails:
             trails.record(self.trails)
         if self._is_pictured:
-            self._photographer.take(self.observation, self._ports[1][1:])
+            self._photographer.take(self.observation, self._ports[2][1:])
 
     @functools.cached_property
     def scenes(self) -> SceneLister | None:
@@ -271,11 +186,9 @@ class Simulation:
         """Each part of any of the world's observations, for the envs as they are now."""
         self.require_start("observe()")
         require_memory(self.count * observation.bytes_each, f"observing {self.count:,} envs")
-        *_, flags, numbers = self._outputs
-        report = [empty((self.count, *part.shape), part.dtype) for part in observation.parts]
-        report += [empty(flags, np.bool_), empty(numbers)]
+        report, no_actions = [empty(*form) for form in self._report_forms(observation)], self._no_actions
         try:
-            self._connector(observation)(self.record, self._no_actions, empty(self.count), *report)
+            self._connector(observation)(self.record, no_actions, self._no_narrow_actions, empty(self.count), *report)
             self.run(self.record, REPORT, 0, self.count)
         finally:
             self._reconnect()
@@ -283,44 +196,9 @@ class Simulation:
             self._photographer.take(observation, report)
         return report[:-2]
 
-    def require_start(self, doing: str) -> None:
-        if not self.started:
-            raise ResetNeeded(f"call reset() before {doing}")
-        self._shares.settle()
-
-    def _our_origin(self) -> snapshot.Origin:
-        self._origin = self._origin or snapshot.origin_of(self.settings)
-        return self._origin
-
-    def snapshot(self) -> Snapshot:
-        self.require_start("get_state()")
-        return Snapshot(
-            self._origin or self._our_origin(),
-            self._used_words.tobytes(),
-            tuple(map(memoryview.tobytes, self._array_bytes)),
-            self.tables.lots.tobytes(),
-            self.trails.rings.tobytes() if self.trails else b"",
-            self.physics.save() if self.physics else b"",
-        )
-
-    def restore(self, saved: Snapshot) -> None:
-        if not isinstance(saved, Snapshot):
-            raise ValueError(f"set_state takes what get_state returned, got a {type(saved).__name__}")
-        self.settle()
-        if saved.origin is not self._origin and saved.origin != self._our_origin():
-            settings = snapshot.settings_from(saved.origin, self._our_origin(), self.settings)
-            if settings is not self.settings:
-                try:
-                    self.change(settings)
-                except ValueError:
-                    raise ValueError(snapshot.MISFIT) from None
-        self._used_words[...] = np.ndarray(self._used_words.shape, np.int64, saved.words)
-        for k, data in enumerate(saved.arrays):
-            self._array_bytes[k][:] = data
+    def _resume(self, saved: Snapshot) -> None:
         if saved.lots:
-            self.tables.lots[:] = np.frombuffer(saved.lots, np.uint64)
             self.run(self.record, DRAW, 0, self.count)
-        self.started = True
         if self.physics:
             self.physics.restore(saved.physics)
         if self.trails:

@@ -15,10 +15,11 @@ from gymnasium.vector.utils import batch_space
 from rl_envs.compiler.layout import Flags
 from rl_envs.engine.actions import ActionReader
 from rl_envs.engine.adjustable import AnyWorld, DrawnOptions, read_settings
+from rl_envs.engine.population import NEVER, Report
 from rl_envs.engine.readings import BatchState
 from rl_envs.engine.record import TERMINATED, TRUNCATED
 from rl_envs.engine.shell import Shell, seed_bits
-from rl_envs.engine.simulation import EVERYONE, NEVER, Report, Simulation
+from rl_envs.engine.simulation import EVERYONE, Simulation
 from rl_envs.engine.starts import read_starts
 from rl_envs.spec.checks import COUNT, Number
 from rl_envs.spec.declarations import BATCH_KEYWORDS
@@ -35,11 +36,23 @@ def _mode(value: Any) -> AutoresetMode:
     raise ValueError(f"unknown autoreset_mode {value!r}; choose from {[mode.value for mode in AutoresetMode]}")
 
 
+def reset_needed(env: int) -> ResetNeeded:
+    return ResetNeeded(f"env {env} has ended; reset it with options={{'reset_mask': ...}}")
+
+
 class VectorEnv(Shell, gymnasium.vector.VectorEnv):
     autoreset_mode: AutoresetMode
     max_episode_steps: int | None
     num_threads: int | None
-    _keywords = ("render_mode", *BATCH_KEYWORDS)
+    device: Any = None
+    _keywords = ("render_mode", "autoreset_mode", "max_episode_steps", "num_threads")
+
+    def __new__(cls, *_: Any, device: Any = None, **__: Any) -> VectorEnv:
+        if device is None:
+            return super().__new__(cls)
+        from rl_envs.tensors.vector import TensorEnv  # It imports PyTorch.
+
+        return super().__new__(TensorEnv)
 
     def __init__(
         self,
@@ -49,6 +62,7 @@ class VectorEnv(Shell, gymnasium.vector.VectorEnv):
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         max_episode_steps: int | None = None,
         num_threads: int | None = None,
+        device: Any = None,
         render_mode: str | None = None,
         width: int | None = None,
         height: int | None = None,
@@ -63,6 +77,7 @@ class VectorEnv(Shell, gymnasium.vector.VectorEnv):
             autoreset_mode=autoreset_mode,
             max_episode_steps=max_episode_steps,
             num_threads=num_threads,
+            device=device,
         )
         spaces = self._simulation.observation.space(), action_space(self.world)
         vars(self).update(single_observation_space=spaces[0], single_action_space=spaces[1])
@@ -90,19 +105,21 @@ class VectorEnv(Shell, gymnasium.vector.VectorEnv):
 
     def _open(self) -> None:
         self.metadata["autoreset_mode"] = self.autoreset_mode
-        self._disabled = self.autoreset_mode is AutoresetMode.DISABLED
         self._same_step = self.autoreset_mode is AutoresetMode.SAME_STEP
+        self._read_actions = ActionReader(self.world, (self.num_envs,))
+        self._has_info = bool(self.world.info())
+        self._simulate(self.max_episode_steps or NEVER)
+        self._is_whole = self._simulation.observation.pattern == 0  # Not a Dict or a Tuple.
+
+    def _simulate(self, step_limit: int) -> None:
         self._simulation = Simulation(
             self.settings,
-            step_limit=self.max_episode_steps or NEVER,
-            same_step=self._same_step,
+            step_limit=step_limit,
+            mode=self.autoreset_mode,
             threads=self.num_threads,
             drawn=self.render_mode is not None,
         )
-        self._read_actions = ActionReader(self.world, (self.num_envs,))
-        self._has_info = bool(self.world.info())
         self._every_env = np.ones(self.num_envs * self._has_info, bool)  # Each key of `info` has such a mask.
-        self._is_whole = self._simulation.observation.pattern == 0  # Not a Dict or a Tuple.
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
@@ -138,7 +155,7 @@ class VectorEnv(Shell, gymnasium.vector.VectorEnv):
             seeded = envs[np.not_equal(seeds, None)[envs]]  # type: ignore[call-overload]
             bits = np.array([seed_bits(seeds[env]) for env in seeded], np.uint64)
             if not self._simulation.started:
-                self._simulation.states.assign("episodes", envs, self.np_random.integers(2**63, size=len(envs)))
+                self._simulation.seed(envs, self.np_random.integers(2**63, size=len(envs)))
             if len(seeded):  # As with one seed, the batch's own generator takes the first env's.
                 super().reset(seed=int(seeds[seeded[0]]))
         else:
@@ -147,7 +164,7 @@ class VectorEnv(Shell, gymnasium.vector.VectorEnv):
             large = (seed_bits(int(seed) + env) for env in map(int, envs))
             bits = envs.astype(np.uint64) + np.uint64(first) if fits else np.fromiter(large, np.uint64)
             super().reset(seed=int(seed))
-        self._simulation.states.assign("episodes", seeded, bits)
+        self._simulation.seed(seeded, bits)
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         turn = self._turn
@@ -156,16 +173,14 @@ class VectorEnv(Shell, gymnasium.vector.VectorEnv):
             simulation = self._simulation
             if not simulation.started:
                 simulation.require_start("step()")
-            if self._disabled and (ended := simulation.states.column("ended")).any():
-                raise ResetNeeded(f"env {ended.argmax()} has ended; reset it with options={{'reset_mask': ...}}")
             outputs = simulation.connect(self._read_actions(actions))
             if (refused := simulation.step()) >= 0:
-                raise self._read_actions.refusal(actions, refused)
+                raise self._refusal(actions, refused)
             flags = outputs[-2]
             terminated, truncated = flags[TERMINATED], flags[TRUNCATED]
             info = self._info(outputs) if self._has_info else {}
-            if self._same_step and np.count_nonzero(ended := terminated | truncated):
-                info |= self._final_info(ended)
+            if self._same_step:
+                info |= self._final_info(terminated | truncated)
             if self.render_mode == "human":
                 self.render()
             observations = outputs[1] if self._is_whole else simulation.observation.arranged(outputs[1:])
@@ -173,8 +188,15 @@ class VectorEnv(Shell, gymnasium.vector.VectorEnv):
         finally:
             turn.release()
 
+    def _refusal(self, actions: Any, env: int) -> Exception:
+        if self.autoreset_mode is AutoresetMode.DISABLED and (ended := self._simulation.states.column("ended")).any():
+            return reset_needed(int(ended.argmax()))
+        return self._read_actions.refusal(actions, env)
+
     def _final_info(self, ended: Flags) -> dict[str, Any]:
         """The last observation and info of the episodes that a same-step reset has replaced."""
+        if not np.count_nonzero(ended):
+            return {}
         final, observation = self._simulation.final, self._simulation.observation
         parts = [
             rows[ended].tolist() if part.is_discrete else rows[ended]

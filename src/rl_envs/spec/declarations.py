@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from rl_envs.spec.world import World
 
 ENV_KEYWORDS = ("render_mode", "width", "height")
-BATCH_KEYWORDS = ("autoreset_mode", "max_episode_steps", "num_threads")
+BATCH_KEYWORDS = ("autoreset_mode", "max_episode_steps", "num_threads", "device")
 _TAKEN = {*ENV_KEYWORDS, *BATCH_KEYWORDS, "id", "world", "num_envs", "vectorization_mode", "wrappers", "nominal"}
 
 

@@ -1,0 +1,1 @@
+"""Batches that take and return PyTorch tensors, on a GPU or on the processor."""
