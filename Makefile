@@ -7,10 +7,10 @@ demo: .venv/has-base
 	$(BIN)/rl-envs demo
 
 test: .venv/has-test
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --dist worksteal
 
 test-all: test .venv/has-libraries
-	$(BIN)/pytest -n auto -m libraries
+	$(BIN)/pytest -n auto --dist worksteal -m libraries
 
 test-gpu: .venv/has-test .venv/has-cuda
 	$(BIN)/pytest -n auto -m gpu

@@ -36,7 +36,6 @@ TABLES = {
 }
 # In these two, a tenth more of the one option that can vary seldom shows.
 OTHERS = TABLES | {"Parking-v0": {"occupancy": 0.1}, "Grasp-v0": {"shapes": "test", "friction": 0.5}}
-every_id = pytest.mark.parametrize("entry", AVAILABLE, ids=lambda entry: entry.name)
 every_id_that_varies = pytest.mark.parametrize(
     "entry", [entry for entry in AVAILABLE if entry.name not in TABLES], ids=lambda entry: entry.name
 )
@@ -90,7 +89,7 @@ def play_alone(env, actions):
 def test_assigned_options_equal_a_fresh_envs(entry):
     options = OTHERS.get(entry.name) or options_of(entry, lambda scaled: scaled(1.1), CHANGES_A_SPACE)
     fresh, batch = gymnasium.make(entry.id, **options), gymnasium.make_vec(entry.id, 3, **options)
-    actions = random_actions(fresh, 60)
+    actions = random_actions(fresh, 1000 if entry.name == "Homeostasis-v0" else 60)  # Chance seldom finds a meal.
     expected, compiled = play_alone(fresh, actions), len(jit._dispatchers)
     assert not data_equivalence(play_alone(gymnasium.make(entry.id), actions), expected, exact=True)
 

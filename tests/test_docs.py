@@ -42,7 +42,7 @@ CODE |= {
     "code",
     [
         pytest.param(
-            code, marks=[pytest.mark.libraries] * bool(re.search(r"stable_baselines3|\bdeep\b", code)), id=name
+            code, marks=[pytest.mark.libraries] * bool(re.search(r"stable_baselines3|torch|\bdeep\b", code)), id=name
         )
         for name, code in CODE.items()
         if code

@@ -1,5 +1,6 @@
 """The car, the traffic and the six tasks, against closed forms and Shapely."""
 
+import functools
 import importlib
 import math
 from pathlib import Path
@@ -16,7 +17,7 @@ import rl_envs
 from rl_envs.authoring import Vec2
 from rl_envs.worlds.driving.car import touched
 from rl_envs.worlds.driving.control import FASTER, KEEP, LEFT, RIGHT, SLOWER
-from rl_envs.yardstick import _play
+from rl_envs.yardstick import score
 
 NAMES = ("Highway", "Overtake", "Merge", "Intersection", "LaneKeep", "Parking")
 
@@ -234,10 +235,7 @@ def test_a_wall_or_a_parked_car_ends_parking():
         assert result[4]["crashed"] and (28.5 < x < 29 or 6 < y < 6.5)
 
 
-def played(envs, policy, episodes):
-    """As `evaluate`, without playing the expert each time."""
-    returns, _, successes = np.array(_play(envs, policy, episodes, 0, None), float).T
-    return SimpleNamespace(mean=returns.mean(), success_rate=successes.mean())
+played = functools.partial(score, seed=0)
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -8,6 +8,7 @@ from rl_envs.compiler.layout import Bits, ByteRows, Bytes, Flags, FloatRows, Flo
 from rl_envs.finite.compass import COMPASS, DIAGONALS, Cell, moved, sideways
 from rl_envs.finite.policies import lookup_policy, optimal_policy
 from rl_envs.finite.process import Process
+from rl_envs.finite.rules import FiniteState
 from rl_envs.finite.table import TableWorld
 from rl_envs.finite.world import FiniteWorld, Outcomes
 from rl_envs.maths.camera import Camera, gimbal_axes, on_film
@@ -77,7 +78,8 @@ __all__ = [
     "ANY", "BALL", "BOX", "COMPASS", "CONE", "CYLINDER", "DIAGONALS", "NOT_NEGATIVE", "POSITIVE", "PROBABILITY",
     "UPRIGHT", "ZERO", "Axes", "Bits", "ByteRows", "Bytes", "Camera", "Cell",
     "Check", "Column", "Described", "Episode",
-    "FiniteWorld", "Flags", "FloatRows", "Floats", "Ground", "IntRows", "Ints", "Look", "Many", "Model", "Number",
+    "FiniteState", "FiniteWorld",
+    "Flags", "FloatRows", "Floats", "Ground", "IntRows", "Ints", "Look", "Many", "Model", "Number",
     "OneOf", "Options", "Outcome", "Outcomes", "Physics", "Policy", "Process", "Quaternion", "Rule", "Rules", "Scene",
     "Several", "Singles", "Stage", "StatePolicy", "TableWorld", "Vec2", "Vec3", "View", "When", "World", "across",
     "add_ball", "add_box", "add_cone", "add_cylinder", "add_exactly", "add_shape", "add_triangle", "along", "as_given",

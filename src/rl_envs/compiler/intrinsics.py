@@ -9,7 +9,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.core.extending import _Intrinsic, intrinsic
+from numba.core.extending import _Intrinsic
 
 from rl_envs.compiler.errors import RuleError
 from rl_envs.compiler.jit import COMPILING
@@ -191,7 +191,7 @@ def _word_pairs(builder: Any, state: State, original: Any, copy: Any) -> Iterato
         yield word_at(builder, builder.extract_value(original, 0), k * state.stride), word_at(builder, copy, k)
 
 
-@intrinsic
+@intrinsic_or(lambda state: state)
 def borrow(typing: Any, state: State) -> Any:
     """A copy of a state on the stack, where LLVM can keep its words in registers. It shares the state's arrays."""
 
@@ -208,7 +208,7 @@ def borrow(typing: Any, state: State) -> Any:
     return State(state.layout, stride=1)(state), build
 
 
-@intrinsic
+@intrinsic_or(lambda borrowed, state: None)
 def give_back(typing: Any, borrowed: State, state: State) -> Any:
     """Stores a borrowed state's words, but for those that LLVM can prove, while compiling, to be as they were."""
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 from typing import Protocol
 
+from rl_envs.compiler.instructions import unsigned
 from rl_envs.compiler.jit import rule
 from rl_envs.compiler.layout import Floats
 from rl_envs.finite.process import Process
@@ -19,14 +20,14 @@ class Parameters(Protocol):
     def process(self) -> Process: ...
 
 
-class State(Episode):
+class FiniteState(Episode):
     node: int  # The state's number.
     is_success: bool
 
 
 @rule
 def outcome(model: Model, state: int, action: int, k: int) -> Outcome:
-    index = model.first[state * model.actions + action] + k
+    index = unsigned(model.first[unsigned(state * model.actions + action)] + k)
     return model.probability[index], model.next_state[index], model.reward[index], model.terminated[index]
 
 
@@ -34,7 +35,7 @@ sample = sampler(outcome)
 
 
 @rule
-def reset(s: State, w: Parameters, start: Floats) -> None:
+def reset(s: FiniteState, w: Parameters, start: Floats) -> None:
     draw, low, high = uniform(s, 0.0, 1.0), 0, len(w.process.initial) - 1
     while low < high:
         middle = (low + high) // 2
@@ -44,15 +45,15 @@ def reset(s: State, w: Parameters, start: Floats) -> None:
 
 
 @rule
-def move(s: State, w: Parameters, action: int) -> None:
+def move(s: FiniteState, w: Parameters, action: int) -> None:
     model, pair = w.process.model, s.node * w.process.model.actions + action
-    count = model.first[pair + 1] - model.first[pair]
+    count = model.first[unsigned(pair + 1)] - model.first[unsigned(pair)]
     _, s.node, s.reward, s.terminated = sample(model, s.node, action, count, uniform(s, 0.0, 1.0))
-    s.is_success = w.process.succeeds[s.node]
+    s.is_success = w.process.succeeds[unsigned(s.node)]
 
 
 @rule
-def observe(s: State, w: Parameters) -> int:
+def observe(s: FiniteState, w: Parameters) -> int:
     return s.node
 
 
@@ -62,4 +63,4 @@ def item_observer(k: int) -> Rule:
     return rule(lambda s, w: w.process.tuples[s.node, k])
 
 
-RULES = Rules(State, reset, move, observe)
+RULES = Rules(FiniteState, reset, move, observe)

@@ -104,8 +104,8 @@ class TableWorld(World):
         return 5 if self.process.places else 2
 
     def view(self, width: int, height: int) -> View:
-        from rl_envs.finite.graph_view import GraphView  # These import pygame.
-        from rl_envs.finite.grid_view import PlacesView
+        from rl_envs.drawing.graph import GraphView  # These import pygame.
+        from rl_envs.drawing.places import PlacesView
 
         return (PlacesView if self.process.places else GraphView)(self, width, height)
 

@@ -14,9 +14,9 @@ from rl_envs.compiler.instructions import unsigned
 from rl_envs.compiler.jit import compiled
 from rl_envs.compiler.layout import FloatRows, Floats
 from rl_envs.engine.memory import require_memory
+from rl_envs.engine.population import NEVER
 from rl_envs.engine.remote import Double
 from rl_envs.engine.shell import seed_bits
-from rl_envs.engine.simulation import NEVER
 from rl_envs.maths.chance import scramble
 from rl_envs.tabular.results import Learned, Runs
 from rl_envs.tabular.run import CompiledRun, PythonRun, Run

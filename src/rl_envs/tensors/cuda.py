@@ -1,10 +1,8 @@
-"""All that only a GPU can run: loading PTX, launching it on PyTorch's stream, and fetching a rule's error."""
+"""All that only a GPU can run: loading PTX, launching it on PyTorch's stream, and reading its memory."""
 
 from __future__ import annotations
 
 import functools
-import pickle
-import struct
 from typing import Any
 
 import numpy as np
@@ -49,11 +47,11 @@ class Gpu(Processor):
     def shared_words(self, count: int) -> torch.Tensor:
         return super().shared_words(count).pin_memory()
 
-    def launcher(self, function: Rule, layout: Layout, author: type, record: int, ports: Ints, alarm: int) -> Launch:
+    def launcher(self, function: Rule, layout: Layout, author: type, record: int, ports: Ints, alarm: Ints) -> Launch:
         kernel = self._call(
             driver.cuKernelGetFunction, _loaded(ptx_for(function, layout, layout.kinds["ports"], author))
         )
-        values = np.array([record, 0, 0, alarm])
+        values = np.array([record, 0, 0, alarm.ctypes.data])
         first = values.ctypes.data  # The driver takes an array with the address of each argument.
         arguments = np.array([first, ports.ctypes.data, first + 8, first + 16, first + 24])
 
@@ -67,12 +65,6 @@ class Gpu(Processor):
     def wait(self) -> None:
         torch.cuda.synchronize(self.device)
 
-    def error_at(self, address: int) -> Exception:
-        """Numba describes an error by the address and length of a pickle that it compiled in."""
-        pickled = self._read(*struct.unpack("qi", self._read(address, 12)))
-        kind, arguments, _ = pickle.loads(pickled)
-        return kind(*arguments)
-
-    def _read(self, address: int, length: int) -> bytes:
+    def read(self, address: int, length: int) -> bytes:
         self._call(driver.cuMemcpyDtoH, found := bytearray(length), address, length)
         return bytes(found)

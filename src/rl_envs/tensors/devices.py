@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import ctypes
 import importlib.util
+import pickle
+import struct
 from collections.abc import Callable
 from typing import Any
 
 import torch
 
-from rl_envs.compiler.calls import call_kernel
+from rl_envs.compiler.calls import try_kernel
 from rl_envs.compiler.jit import COMPILING, address_of, compile_for
-from rl_envs.compiler.layout import Ints, Layout
+from rl_envs.compiler.layout import Array, Ints, Layout
 from rl_envs.spec.rules import Rule
 
 Launch = Callable[[int, int], None]
@@ -50,9 +53,11 @@ def open_device(device: torch.device) -> Processor:
     return Gpu(device)
 
 
-def _each_env(kernel: int, record: int, ports: int, job: int, envs: int) -> None:
+def _each_env(kernel: int, record: int, ports: int, job: int, envs: int, alarm: Ints) -> None:
     for env in range(envs):
-        call_kernel(kernel, record, ports, job, env)
+        _, error = try_kernel(kernel, record, ports, job, env)
+        if error:
+            alarm[0] = error
 
 
 class Processor:
@@ -63,15 +68,19 @@ class Processor:
         """Zeros that the device can write, and that Python can read without waiting for it."""
         return torch.zeros(count, dtype=torch.int64, device="cpu")
 
-    def launcher(self, function: Rule, layout: Layout, author: type, record: int, ports: Ints, alarm: int) -> Launch:
-        """`record` and `alarm` are addresses. An error that cannot be raised at once is noted at the second."""
+    def launcher(self, function: Rule, layout: Layout, author: type, record: int, ports: Ints, alarm: Ints) -> Launch:
+        """`record` is an address. If a rule raises an error, the error's address is written to `alarm`."""
         kernel = address_of(compile_for(function, layout, layout.kinds["ports"], int, int))
-        each_env, where = compile_for(_each_env, *[int] * 5), ports.ctypes.data
-        return lambda job, envs: each_env(kernel, record, where, job, envs)
+        each_env, where = compile_for(_each_env, *[int] * 5, Array("int64")), ports.ctypes.data
+        return lambda job, envs: each_env(kernel, record, where, job, envs, alarm)
 
     def wait(self) -> None:
         """Returns once all that has been launched is done."""
 
+    def read(self, address: int, length: int) -> bytes:
+        return ctypes.string_at(address, length)
+
     def error_at(self, address: int) -> Exception:
-        """From an address that was noted at the alarm."""
-        raise NotImplementedError
+        """Numba describes an error by the address and the length of a pickle, which is part of the machine code."""
+        kind, arguments, _ = pickle.loads(self.read(*struct.unpack("qi", self.read(address, 12))))
+        return kind(*arguments)

@@ -61,7 +61,7 @@ class TensorSimulation(Population):
         self._default_starts = self._on_device(*DEFAULT_STARTS)
 
     def _build(self, settings: Settings) -> None:
-        world, alarm = settings.world, self._alarms[RAISED].data_ptr()
+        world, alarm = settings.world, self._fields.alarms[RAISED:]
         self._check, self._run = (
             self._machine.launcher(
                 function, self._layout, type(world), self._record.data_ptr(), self._ports.words, alarm

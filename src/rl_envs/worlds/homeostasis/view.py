@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pygame
 
+from rl_envs.authoring import FiniteState
 from rl_envs.drawing import icons, palette
 from rl_envs.drawing.canvas import Canvas
 from rl_envs.drawing.chart import Chart, part_of
+from rl_envs.drawing.places import PlacesView
 from rl_envs.drawing.view import Trail
-from rl_envs.finite.grid_view import PlacesView
-from rl_envs.finite.rules import State
 from rl_envs.worlds.homeostasis.world import FOOD, WATER, Homeostasis
 
 NEEDS = {"food": palette.ORANGE, "water": palette.BLUE}
@@ -33,11 +33,11 @@ class HomeostasisView(PlacesView[Homeostasis]):
     def room_for_the_grid(self) -> pygame.Rect:
         return part_of(self.area, 0, 0, 0.72, 1)
 
-    def scenery(self, s: State) -> Hashable:
+    def scenery(self, s: FiniteState) -> Hashable:
         """An overlay is drawn for the present levels of the needs."""
         return super().scenery(s) if self.has_overlay else None
 
-    def backdrop(self, canvas: Canvas, s: State) -> None:
+    def backdrop(self, canvas: Canvas, s: FiniteState) -> None:
         cells, size, gauges, best = self.rows * self.columns, 0.42 * self.heading, self.gauges, self.world.set_point
         shown = self.shown.at(self.process.states_by_cell(beside=s.node).ravel())
         self.paint_cells(canvas, np.full((cells, 3), 255, np.uint8), np.ones(cells, bool), shown)
@@ -51,7 +51,7 @@ class HomeostasisView(PlacesView[Homeostasis]):
         for k, (name, colour) in enumerate(NEEDS.items() if size else ()):
             canvas.text(name, (gauges.at(k, 0)[0], gauges.area.bottom + size), size, colour)
 
-    def draw(self, canvas: Canvas, s: State, trail: Trail) -> None:
+    def draw(self, canvas: Canvas, s: FiniteState, trail: Trail) -> None:
         animal: Any = self.process.states[s.node]
         gauges, size, best = self.gauges, 0.42 * self.heading, self.world.set_point
         for k, (name, colour) in enumerate(NEEDS.items()):

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from rl_envs.authoring import FiniteState
 from rl_envs.drawing import palette
 from rl_envs.drawing.canvas import Canvas
 from rl_envs.drawing.chart import Chart, part_of
 from rl_envs.drawing.overlay import OverlaidView
 from rl_envs.drawing.view import Trail
-from rl_envs.finite.rules import State
 from rl_envs.worlds.textbook.blackjack import ACE, CARDS, Blackjack, Hand
 
 FELT = palette.mix(palette.GREEN, palette.INK, 0.35)
@@ -42,7 +42,7 @@ class BlackjackView(OverlaidView[Blackjack]):
     def overlay_shape(self) -> tuple[tuple[int, ...], int]:
         return (len(self.hands),), 2
 
-    def backdrop(self, canvas: Canvas, s: State) -> None:
+    def backdrop(self, canvas: Canvas, s: FiniteState) -> None:
         canvas.box(FELT, *self.table.topleft, *self.table.size, 0.06 * self.table.height)
         for usable_ace, chart in self.charts.items():
             chart.paint_axes(canvas, (), (_LOWEST, 15, 18, 21), self.size)
@@ -60,9 +60,12 @@ class BlackjackView(OverlaidView[Blackjack]):
             if shown.policy is not None and self.size:
                 canvas.text("hit" * shown.policy[k].argmax(), chart.at(showing, total), 0.9 * self.size)
 
-    def draw(self, canvas: Canvas, s: State, trail: Trail) -> None:
+    def draw(self, canvas: Canvas, s: FiniteState, trail: Trail) -> None:
         hand, (left, top, _, height) = self.hands[s.node], self.table
         so_far = [self.hands[int(node)] for node in trail[:, 0]] if len(trail) and not self.is_for_an_agent else [hand]
+        if s.terminated and not self.is_for_an_agent:
+            rim = (palette.GREY, palette.YELLOW, palette.RED)[int(s.reward)]
+            canvas.outline(rim, self.table.center, self.table.width - 0.05 * height, 0.95 * height, 0.012 * height + 1)
         self._draw_cards(canvas, [hand.showing, None], top + 0.13 * height)
         self._draw_cards(canvas, list(cards_of(so_far)), top + 0.62 * height)
         if _LOWEST <= hand.total <= 21:

@@ -8,12 +8,12 @@ from typing import Any
 
 import pygame
 
+from rl_envs.authoring import FiniteState
 from rl_envs.drawing import icons, palette
 from rl_envs.drawing.canvas import Canvas
 from rl_envs.drawing.chart import part_of
+from rl_envs.drawing.places import PlacesView
 from rl_envs.drawing.view import Trail
-from rl_envs.finite.grid_view import PlacesView
-from rl_envs.finite.rules import State
 from rl_envs.worlds.textbook.car_rental import CarRental
 
 _IN_A_ROW = 5
@@ -42,7 +42,7 @@ class CarRentalView(PlacesView[CarRental]):
         bays = (divmod(bay, _IN_A_ROW) for bay in range(self.world.capacity))
         return park, min(wide, deep), [(park.x + (x + 0.5) * wide, park.y + (y + 0.5) * deep) for y, x in bays]
 
-    def backdrop(self, canvas: Canvas, s: State) -> None:
+    def backdrop(self, canvas: Canvas, s: FiniteState) -> None:
         super().backdrop(canvas, s)
         size, side, most = 0.4 * self.heading, self.cell * self.rows, self.world.capacity
         for place, name in enumerate(("first place", "second place")):
@@ -56,7 +56,7 @@ class CarRentalView(PlacesView[CarRental]):
             canvas.text(str(cars), (self.left - 0.5 * size, y), size, _COLOURS[0], align=1)
             canvas.text(str(cars), (x, self.top + side + size), size, _COLOURS[1])
 
-    def draw(self, canvas: Canvas, s: State, trail: Trail) -> None:
+    def draw(self, canvas: Canvas, s: FiniteState, trail: Trail) -> None:
         counts: Any = self.process.states[s.node]
         for place, count in enumerate(counts):
             _, bay, middles = self._bays(place)

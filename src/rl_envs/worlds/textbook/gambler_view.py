@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
+from rl_envs.authoring import FiniteState
 from rl_envs.drawing import icons, palette
 from rl_envs.drawing.canvas import Canvas
 from rl_envs.drawing.chart import Chart, part_of
 from rl_envs.drawing.overlay import OverlaidView
 from rl_envs.drawing.view import Trail
-from rl_envs.finite.rules import State
 from rl_envs.worlds.textbook.gambler import Gambler
 
 _TOSSES_SHOWN = 12
@@ -25,7 +25,7 @@ class GamblerView(OverlaidView[Gambler]):
         """The capital runs across all the charts."""
         return Chart(part_of(self.area, 0.09, top, 0.95, bottom), (0, self.world.goal), up)
 
-    def backdrop(self, canvas: Canvas, s: State) -> None:
+    def backdrop(self, canvas: Canvas, s: FiniteState) -> None:
         goal, size, values, policy = self.world.goal, 0.42 * self.heading, self.shown.best, self.shown.policy
 
         def titled(title: str, chart: Chart, ys: tuple[float, ...]) -> Chart:
@@ -48,7 +48,7 @@ class GamblerView(OverlaidView[Gambler]):
                 stake = min(policy[capital].argmax() + 1, capital, goal - capital)
                 chart.bar(canvas, palette.SLATE, capital, 0.7, 0, stake)
 
-    def draw(self, canvas: Canvas, s: State, trail: Trail) -> None:
+    def draw(self, canvas: Canvas, s: FiniteState, trail: Trail) -> None:
         purse = self._chart(0.8, 0.92, (0, 1))
         purse.bar(canvas, palette.ORANGE, s.node / 2, s.node, 0.15, 0.85)
         canvas.stamp(icons.sprite(icons.coin, max(8, round(1.7 * purse.area.height))), purse.at(s.node, 0.5))

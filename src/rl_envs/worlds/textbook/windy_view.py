@@ -6,7 +6,7 @@ import pygame
 
 from rl_envs.drawing import landmarks
 from rl_envs.drawing.canvas import Canvas
-from rl_envs.finite.grid_view import PlacesView
+from rl_envs.drawing.places import PlacesView
 from rl_envs.worlds.textbook.windy_grid import WindyGrid
 
 

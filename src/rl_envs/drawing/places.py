@@ -12,7 +12,7 @@ from rl_envs.drawing.board import DETAILED, BoardView
 from rl_envs.drawing.canvas import Canvas
 from rl_envs.drawing.view import Trail
 from rl_envs.finite.compass import DIRECTIONS
-from rl_envs.finite.rules import State
+from rl_envs.finite.rules import FiniteState
 from rl_envs.finite.table import TableWorld
 
 W = TypeVar("W", bound=TableWorld)
@@ -37,10 +37,10 @@ class PlacesView(BoardView[W]):
         fills_the_grid = np.array_equal(self.cell_of, np.arange(self.rows * self.columns))
         return (self.rows, self.columns) if fills_the_grid else (len(self.cell_of),), len(self.steps)
 
-    def scenery(self, s: State) -> Hashable:
+    def scenery(self, s: FiniteState) -> Hashable:
         return (self.process.places or ())[s.node][2:]
 
-    def backdrop(self, canvas: Canvas, s: State) -> None:
+    def backdrop(self, canvas: Canvas, s: FiniteState) -> None:
         states = self.process.states_by_cell(beside=s.node).ravel()
         used = np.flatnonzero(states >= 0)
         colours = np.full((len(states), 3), palette.SLATE, np.uint8)
@@ -117,5 +117,5 @@ class PlacesView(BoardView[W]):
         is_sure = is_far and model.actions > 1 and (arrivals == arrivals[0]).all() and not self.is_windy
         return (self.cell_of[arrivals[0]], model.reward[outcomes].mean()) if is_sure else None
 
-    def draw(self, canvas: Canvas, s: State, trail: Trail) -> None:
+    def draw(self, canvas: Canvas, s: FiniteState, trail: Trail) -> None:
         self.draw_walker(canvas, self.cell_of[s.node], self.cell_of[trail[:, :1].astype(int)])

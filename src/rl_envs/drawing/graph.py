@@ -14,7 +14,7 @@ from rl_envs.drawing.canvas import Canvas, number
 from rl_envs.drawing.overlay import OverlaidView
 from rl_envs.drawing.view import Trail
 from rl_envs.finite.process import label_of
-from rl_envs.finite.rules import State
+from rl_envs.finite.rules import FiniteState
 from rl_envs.finite.table import TableWorld
 
 _MOST_LABELS, _MOST_ARROWS, _MOST_NODES = 30, 600, 5000
@@ -77,7 +77,7 @@ class GraphView(OverlaidView[TableWorld]):
         clear = np.minimum(np.linalg.norm(points - a, axis=1), np.linalg.norm(points - b, axis=1)) > self.radius + 2
         return points[clear]
 
-    def backdrop(self, canvas: Canvas, s: State) -> None:
+    def backdrop(self, canvas: Canvas, s: FiniteState) -> None:
         values, policy, q, _ = self.shown
         size, labels, names = 0.52 * self.radius, [], list(map(str, self.world.actions()))
         for (source, target), outcomes in self.edges.items():
@@ -114,7 +114,7 @@ class GraphView(OverlaidView[TableWorld]):
             name = label_of(self.world.process.states[node])
             canvas.text(name, self.places[node].tolist(), self.radius * min(0.85, 2.8 / len(name or " ")), colour)
 
-    def draw(self, canvas: Canvas, s: State, trail: Trail) -> None:
+    def draw(self, canvas: Canvas, s: FiniteState, trail: Trail) -> None:
         for node in np.unique(trail[:, 0].astype(int)).tolist():
             here = node == s.node
             canvas.disc(palette.BLUE if here else palette.pale(palette.SKY, 0.5), self.places[node], 0.8 * self.radius)
