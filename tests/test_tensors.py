@@ -142,6 +142,12 @@ def test_snapshots_copies_and_the_state_pass_between_the_two_kinds(device):
     assert pair.play(45) >= 5
 
 
+def test_the_spec_makes_the_same_batch(device):
+    spec = gymnasium.make_vec("rl_envs/Cliff-v0", 3, device=torch.device(device)).spec
+    again = gymnasium.make_vec(type(spec).from_json(spec.to_json()))
+    assert again.reset(seed=0)[0].device.type == device and again.num_envs == 3
+
+
 def test_results_are_not_written_over(device):
     env = gymnasium.make_vec(
         "rl_envs/QuadrotorFast-v0", 9, device=device, autoreset_mode="SameStep", max_episode_steps=1

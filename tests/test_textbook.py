@@ -218,7 +218,7 @@ def test_berkeleys_grids_can_be_typed_as_they_are_printed(tmp_path):
     (tmp_path / "bridge.csv").write_text(
         "#,-100,-100,-100,-100,-100,#\r\n1,S,.,.,.,.,10\r\n#,-100,-100,-100,-100,-100,#"
     )
-    for layout in (BRIDGE, tmp_path / "bridge.csv"):
+    for layout in (BRIDGE, "Project three: the bridge\n" + BRIDGE, tmp_path / "bridge.csv"):
         assert berkeley(layout)[1].values[7:14].round(2).tolist() == [1, -17.28, -30.44, -36.56, -25.78, -10.8, 10]
     assert berkeley(". . . 1\n. # . -1\nS . . .")[1].values[:4].round(2).tolist() == [0.64, 0.74, 0.85, 1]
     # The lecture's four cases: the near exit or the far one, along the cliff or round the top.
@@ -251,7 +251,7 @@ def test_wind_stops_at_a_wall_and_a_teleport_crosses_one():
         ({"layout": "1 S . G"}, 'exits="map"'),
         ({"layout": "S..10", "exits": "map"}, "where a number ends"),
         ({"layout": "S..G", "exits": "map"}, "a number in at least one cell"),
-        ({"layout": "a title\nS . 10", "exits": "map"}, "line 1"),
+        ({"layout": ". . 5 the top row\nS . 10", "exits": "map"}, "line 1"),
         ({"layout": "S#\n.G", "exits": {(0, 1): 1}}, r"the exit \(0, 1\) is on a wall"),
         ({"layout": "S#\n.G", "teleports": {(1, 0): ((5, 5), 1)}}, "outside the 2×2 grid"),
         ({"layout": "S.G", "exits": {(0, 1): 1}, "teleports": {(0, 1): ((0, 0), 1)}}, "both exits and teleports"),

@@ -27,8 +27,10 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 COMPILING = not numba.config.DISABLE_JIT
 
-# These modules reach compiled code through Numba's registries, where `captures` cannot follow them.
-_IN_REGISTRIES = "atomics calls captures errors guards instructions intrinsics jit layout packs ptx records rows"
+# These modules shape compiled code through Numba's registries or after it, where `captures` cannot follow them.
+_IN_REGISTRIES = (
+    "atomics calls captures errors guards instructions intrinsics jit layout libdevice packs ptx records rows"
+)
 _COMPILER_SOURCE = hashlib.sha256(
     b"".join(
         resources.files("rl_envs").joinpath(path).read_bytes()

@@ -1,22 +1,20 @@
 """Turns what Numba compiled for one env into PTX, the portable assembly of NVIDIA's GPUs, with a thread for each env.
 
-It needs no GPU. The LLVM inside Numba can emit PTX, and NVIDIA's libdevice stands in for the C maths library.
+It needs no GPU. The LLVM inside Numba can emit PTX by itself.
 """
 
 from __future__ import annotations
 
 import functools
-import re
-from pathlib import Path
 from typing import Any
 
-from cuda.pathfinder import find_bitcode_lib
 from llvmlite import binding as llvm
 
 from rl_envs.compiler.cache import kept
 from rl_envs.compiler.errors import RuleError, place_of
 from rl_envs.compiler.jit import compile_result, digest_of
 from rl_envs.compiler.layout import Layout
+from rl_envs.compiler.libdevice import calling_libdevice, libdevice
 
 ENTRY = "each_env"
 _TRIPLE, _OLDEST_CARD = "nvptx64-nvidia-cuda", "sm_70"  # The driver finishes compiling, for whichever card it has.
@@ -53,12 +51,6 @@ done:
 }}
 """
 
-# LLVM has instructions for square roots, rounding and the like. These it expects to find in a library.
-_FROM_A_LIBRARY = re.compile(
-    r"llvm\.(a?sin|a?cos|a?tan|atan2|sinh|cosh|tanh|exp|exp2|exp10|log|log2|log10|pow)\.f(32|64)"
-)
-_REMAINDER = re.compile(r"frem (?:\w+ )*?(double|float) ([^,]+), ([^,\s]+)")
-
 
 def ptx_for(function: Any, record: Layout, ports: Layout, author: type) -> bytes:
     """`function` takes (record, ports, job, env). A call that a GPU cannot make is blamed on `author`."""
@@ -67,7 +59,9 @@ def ptx_for(function: Any, record: Layout, ports: Layout, author: type) -> bytes
     def translate() -> bytes:
         compiled = compile_result(function, *kinds)
         entry = _ENTRY_CODE.format(entry=ENTRY, words=ports.size, function=compiled.fndesc.llvm_func_name)
-        module = _with_maths(str(compiled.library._get_module_for_linking()) + entry)
+        maths, code = _for_the_gpu(libdevice()), str(compiled.library._get_module_for_linking()) + entry
+        module = _for_the_gpu(llvm.parse_assembly(calling_libdevice(code, {f.name for f in maths.functions})))
+        module.link_in(maths)
         _optimise(module)
         if missing := [f.name for f in module.functions if f.is_declaration and not f.name.startswith("llvm.")]:
             cause = f"its rules call {', '.join(missing)}, which a GPU does not have; it still runs with device='cpu'"
@@ -87,39 +81,6 @@ def _machine() -> Any:
 def _for_the_gpu(module: Any) -> Any:
     module.triple, module.data_layout = _TRIPLE, str(_machine().target_data)
     return module
-
-
-def _with_maths(code: str) -> Any:
-    """The module, with each call of the C maths library turned into one of libdevice."""
-    # The GPU's own remainder is rounded, and C's is exact.
-    code = _REMAINDER.sub(r"call \1 @exact_remainder.\1(\1 \2, \1 \3)", code)
-    code += (
-        "declare double @exact_remainder.double(double, double)\ndeclare float @exact_remainder.float(float, float)\n"
-    )
-    library = _for_the_gpu(llvm.parse_bitcode(Path(find_bitcode_lib("device")).read_bytes()))
-    offered = {function.name for function in library.functions}
-    renamed, declared = {}, set()
-    for name in re.findall(r"^declare [^@]*@([\w.]+)\(", code, re.M):
-        if (stand_in := _stand_in(name)) in offered or stand_in.startswith("llvm."):
-            renamed[name] = stand_in
-    code = re.sub(r"@([\w.]+)\(", lambda call: f"@{renamed.get(call[1], call[1])}(", code)
-
-    def once(declaration: re.Match[str]) -> str:
-        is_new = declaration[1] not in declared
-        declared.add(declaration[1])
-        return declaration[0] * is_new
-
-    module = _for_the_gpu(llvm.parse_assembly(re.sub(r"^declare [^@]*@([\w.]+)\(.*", once, code, flags=re.M)))
-    module.link_in(library)
-    return module
-
-
-def _stand_in(name: str) -> str:
-    if match := _FROM_A_LIBRARY.fullmatch(name):
-        name = match[1] + "f" * (match[2] == "32")
-    own = {"exact_remainder.double": "fmod", "exact_remainder.float": "fmodf"}
-    name = own.get(name, name.removeprefix("numba_"))
-    return {"sqrt": "llvm.sqrt.f64", "sqrtf": "llvm.sqrt.f32"}.get(name, f"__nv_{name}")
 
 
 def _optimise(module: Any) -> None:

@@ -46,6 +46,8 @@ def driver(world: World, parts: list[Part]) -> OneEnv:
 
     @spliced
     def step(b: Any, ports: Any, env: int, stored: Any, w: Any) -> tuple[float, bool, bool, bool]:
+        if b.halted[0]:
+            return 0.0, False, False, False
         action = action_of(ports.narrow_actions, env) if len(ports.narrow_actions) else action_of(ports.actions, env)
         s = borrow(stored)
         begin_step(s, w, action)
@@ -63,22 +65,16 @@ def driver(world: World, parts: list[Part]) -> OneEnv:
         if job == DRAW:
             draw_again(b, block, place)
             return 0
-        at, is_due = unsigned(env), job & RESET != 0 and (len(ports.chosen) == 0 or ports.chosen[unsigned(env)])
+        at, flags, is_reset = unsigned(env), ports.now.flags, job & RESET != 0
+        is_due = is_reset and (len(ports.chosen) == 0 or ports.chosen[at])
         if job == STEP:
-            reward, terminated, truncated, is_due = (
-                (0.0, False, False, False) if b.halted[0] else step(b, ports, env, s, w)
-            )
-            ports.rewards[at], ports.now.flags[TERMINATED, at], ports.now.flags[TRUNCATED, at] = (
-                reward,
-                terminated,
-                truncated,
-            )
+            ports.rewards[at], flags[TERMINATED, at], flags[TRUNCATED, at], is_due = step(b, ports, env, s, w)
         # In same-step mode, an env that has ended gets a final report first.
         for lap in range(0 if is_due and b.same_step and job == STEP else 1, 2):
             if lap and is_due:
                 if len(b.lots):
                     draw_next(b, block, place)
-                restart(s, w, start_of(ports, env, job & RESET != 0))
+                restart(s, w, start_of(ports, env, is_reset))
             report = either(lap == 1, ports.now, ports.final)
             observe(b, report, block, place, place + 1)
             report_info(b, report.flags, report.numbers, block, place, place + 1)

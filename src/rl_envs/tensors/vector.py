@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib.util
+from collections.abc import Mapping
 from typing import Any
 
 if importlib.util.find_spec("torch") is None:
@@ -53,6 +54,9 @@ class TensorEnv(VectorEnv):
         if keyword in _NOT_WITH_A_DEVICE and value is not None:
             raise ValueError(f"a batch with a device takes no {keyword}; {_NOT_WITH_A_DEVICE[keyword]}")
         return read_device(value) if keyword == "device" else super()._checked(keyword, value, world)
+
+    def _record_in_spec(self, keywords: Mapping[str, Any]) -> None:
+        super()._record_in_spec({**keywords, "device": str(self.device)})  # JSON cannot hold a torch.device.
 
     def _simulate(self, step_limit: int) -> None:
         self._simulation = TensorSimulation(self.settings, step_limit, self.autoreset_mode, self.device)

@@ -15,7 +15,8 @@ from rl_envs.worlds.maps.text import Row
 
 
 def without_headings(rows: list[Row], legend: Legend) -> list[Row]:
-    rows = _without_table_labels(rows)
+    if not legend.has_exits:  # A row of exits can look like the numbers of the columns.
+        rows = _without_table_labels(rows)
     valid = [k for k, row in enumerate(rows) if not row.is_blank and all(map(legend.symbol, row.cells))]
     first = next((k for k in valid if not _is_size(rows[k], rows[k + 1 :], legend)), 0)
     for k, title in enumerate(rows[:first]):
@@ -55,7 +56,7 @@ def _without_table_labels(rows: list[Row]) -> list[Row]:
 def _is_size(row: Row, below: list[Row], legend: Legend) -> bool:
     """Whether the line is one or two numbers that give the size of the map below it."""
     text = row.cells if isinstance(row.cells, str) else " ".join(row.cells)
-    if not below or not re.fullmatch(r"\s*\d{1,7}([ x×]+\d{1,7})?\s*", text):
+    if legend.has_exits or not below or not re.fullmatch(r"\s*\d{1,7}([ x×]+\d{1,7})?\s*", text):
         return False
     numbers, width = {int(number) for number in re.findall(r"\d+", text)}, len(below[-1].cells)
     if legend.symbol(below[-1].cells[0] if width else "") in DIGITS or legend.given.keys() & DIGITS:

@@ -22,6 +22,7 @@ _KIND_OF = {letter: kind for kind, letter in enumerate(LETTER_OF)} | {"F": FREE,
 # Sturtevant's pathfinding benchmarks: ground and swamp can be crossed; trees, water and what is out of bounds cannot.
 _MOVING_AI = re.compile(r"\s*type\s+octile\s+height\s+(\d{1,9})\s+width\s+(\d{1,9})\s+map\s*?[\r\n]")
 _MOVING_AI_LEGEND = {"G": ".", "S": ".", "T": "#", "W": "#", "@": "#", "O": "#"}
+_LONG_NUMBER = re.compile(r"\d\.?\d")
 
 
 def read_map(layout: Any, legend: Mapping[str, str] | None = None, trim: bool = False, has_exits: bool = False) -> Map:
@@ -108,11 +109,10 @@ def _from_text(text: str, legend: Legend) -> Map:
 
 
 def _rows_of(lines: Sequence[str], legend: Legend) -> list[Row]:
-    rows = rows_of_text(lines, legend)
-    if not legend.has_exits:  # A row of exits would look like a map's size, or like the numbers of its columns.
-        rows = without_headings(rows, legend)
-    elif joined := [row for row in rows if isinstance(row.cells, str) and re.search(r"\d\.?\d", row.cells)]:
-        raise refuse(joined[0].line, "it is unclear where a number ends; put spaces or commas between the cells")
+    rows = without_headings(rows_of_text(lines, legend), legend)
+    for row in rows if legend.has_exits else ():
+        if isinstance(row.cells, str) and _LONG_NUMBER.search(row.cells):
+            raise refuse(row.line, "it is unclear where a number ends; put spaces or commas between the cells")
     return with_blanks_restored(rows) if legend.has_blanks else rows
 
 
