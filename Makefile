@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-all test-gpu test-indices lint bench docs
+.PHONY: demo test test-all test-gpu test-indices lint bench docs site
 
 demo: .venv/has-base
 	$(BIN)/rl-envs demo
@@ -31,6 +31,9 @@ bench: .venv/has-bench
 
 docs: .venv/has-plot
 	$(BIN)/python docs/generate.py --pictures
+
+site: .venv/has-site
+	$(BIN)/sphinx-build --quiet --fresh-env --fail-on-warning --conf-dir docs . out/site
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

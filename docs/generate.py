@@ -223,5 +223,8 @@ def draw_pictures(names):
 if __name__ == "__main__":
     for page in DOCS.rglob("*.md"):
         page.write_text(filled(page), "utf-8")
+    import notebook
+
+    notebook.PATH.write_text(notebook.notebook(), "utf-8")
     if "--pictures" in sys.argv:
         draw_pictures(sys.argv[2:])

@@ -11,7 +11,7 @@ from conftest import NO_DISPLAY, needs_pybullet, run
 from rl_envs import CATALOG
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/**/*.md"))]
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 
 
@@ -24,6 +24,12 @@ def test_tables_are_current(page):
 def test_every_id_has_a_page():
     text = "".join(page.read_text("utf-8") for page in ROOT.glob("docs/worlds/*.md"))
     assert [entry.id for entry in CATALOG if f"`{entry.id}`" not in text] == []
+
+
+@pytest.mark.parametrize("page", sorted(ROOT.glob("docs/worlds/*.md")), ids=lambda page: page.stem)
+def test_each_world_page_links_its_rules_and_lists_its_state(page):
+    text = page.read_text("utf-8")
+    assert "](../../src/rl_envs/" in text and "<!-- state " in text
 
 
 def code_in(page):

@@ -2,6 +2,7 @@
 
 import json
 import re
+import runpy
 from pathlib import Path
 
 import imageio.v3 as imageio
@@ -26,17 +27,20 @@ def test_bucketed_q_learning_balances_the_pole(tmp_path):
     assert float(re.search(r"greedy policy: return (\S+)", printed)[1]) >= 200
 
 
-def test_the_notebook_shows_a_gif(tmp_path):
-    cells = json.loads((ROOT / "examples/rollout.ipynb").read_text("utf-8"))["cells"]
-    sources = ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
+@pytest.mark.libraries
+def test_the_notebook_is_the_tutorial_and_shows_its_gifs(tmp_path):
+    text = (ROOT / "examples/tutorial.ipynb").read_text("utf-8")
+    assert text == runpy.run_path(ROOT / "docs/notebook.py")["notebook"](), "run `make docs`"
+    sources = ["".join(cell["source"]) for cell in json.loads(text)["cells"] if cell["cell_type"] == "code"]
     code = f"""
         from IPython import InteractiveShell
         shell = InteractiveShell.instance()
         for source in {sources!r}:
             (done := shell.run_cell(source)).raise_error()
-        print(list(shell.display_formatter.format(done.result)[0]))
+            print(list(shell.display_formatter.format(done.result)[0]))
     """
-    assert "image/gif" in run_code(code, env={"IPYTHONDIR": tmp_path}, cwd=tmp_path).stdout
+    printed = run_code(code, env=NO_DISPLAY | {"IPYTHONDIR": tmp_path}, cwd=tmp_path).stdout
+    assert printed.count("image/gif") == 3
 
 
 def test_the_soak_runs_over_the_catalog():

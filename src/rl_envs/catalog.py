@@ -73,6 +73,7 @@ CATALOG = (
     Entry("GridWorld-v0", "grid.custom:GridWorld", 500, "a grid from your own map"),
     Entry("FiniteMDP-v0", "table.world:FiniteMDP", 500, "an MDP from your own table"),
 )
+"""An entry for each of our ids, with its `id`, `name`, `step_limit` and `summary`, and whether it is `available`."""
 
 
 class WorldName(str):

@@ -18,6 +18,7 @@ _WORTH_A_WARNING, _HOPELESS = 0.02, 0.5  # Shares of the flights that are lost.
 
 
 def tried(world: World, dt: float, new_expert: Callable[[], Policy]) -> Policy:
+    """A new expert, after trial flights. It warns if a few of them are lost, and raises ValueError if most are."""
     if not COMPILING:  # The flights would take minutes, and stop at the user's breakpoints.
         return new_expert()
     twin = Settings(world, {}, {}, 1).as_usually_observed().world.changed({})

@@ -33,6 +33,8 @@ class EndlessEpisode(ValueError):
 
 @dataclasses.dataclass(frozen=True)
 class Evaluation:
+    """What `evaluate` gives. Printing it gives a line with the mean, the success rate and the expert's mean."""
+
     returns: NDArray[np.float64]
     mean: float
     standard_error: float  # NaN for a single episode.

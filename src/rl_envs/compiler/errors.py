@@ -96,6 +96,7 @@ def place_of_return(function: Any) -> str:
 
 
 def nearest(name: object, valid: Iterable[str], cutoff: float = 0.5) -> str:
+    """For an error message: "did you mean ...? " if a valid name is close to this one, or else nothing."""
     close = difflib.get_close_matches(str(name), list(valid), n=1, cutoff=cutoff)
     return f"did you mean {close[0]!r}? " if close else ""
 

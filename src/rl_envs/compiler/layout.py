@@ -46,14 +46,22 @@ class Numbers:
 
 
 Floats = Annotated[NDArray[np.float64], Array("float64")]
+"""An array of floats, as a field of a state or the result of a `@derived` method."""
 Singles = Annotated[NDArray[np.float32], Array("float32")]
+"""As `Floats`, in single precision."""
 Ints = Annotated[NDArray[np.int64], Array("int64")]
+"""As `Floats`, of whole numbers."""
 Bytes = Annotated[NDArray[np.uint8], Array("uint8")]
+"""As `Floats`, of whole numbers from 0 to 255."""
 Flags = Annotated[NDArray[np.bool_], Array("bool")]
+"""As `Floats`, of True and False."""
 FloatRows = Annotated[NDArray[np.float64], Array("float64", 2)]
+"""A table of floats, as the result of a `@derived` method."""
 SingleRows = Annotated[NDArray[np.float32], Array("float32", 2)]
 IntRows = Annotated[NDArray[np.int64], Array("int64", 2)]
+"""As `FloatRows`, of whole numbers."""
 ByteRows = Annotated[NDArray[np.uint8], Array("uint8", 2)]
+"""As `FloatRows`, of whole numbers from 0 to 255."""
 
 
 @dataclasses.dataclass(frozen=True)

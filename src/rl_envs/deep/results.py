@@ -73,6 +73,7 @@ class Policy:
         return ValueError(f"this policy is for {self.spaces}; it cannot take {given}")
 
     def require(self, spaces: Spaces) -> None:
+        """Raises ValueError unless these are the spaces that it was made for."""
         if spaces != self.spaces:
             raise ValueError(f"this policy is for {self.spaces}; the env has {spaces}")
 
@@ -92,6 +93,8 @@ class Curve(NamedTuple):
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Trained:
+    """What a learner gives: the policy, its learning curve, and how it was trained."""
+
     policy: Policy
     curve: Curve
     id: str | None  # None for a batch that has no spec.

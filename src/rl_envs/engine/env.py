@@ -74,6 +74,8 @@ def _info_reader(plan: InfoPlan, flags: Any, numbers: Any) -> Callable[[], dict[
 
 
 class Env(Shell, gymnasium.Env[Any, Any]):
+    """What `gymnasium.make` gives for one of our ids, under its wrappers. Each option is an attribute too."""
+
     # `gymnasium.make` reads this before the world is known; each instance has its own.
     metadata = {"render_modes": ["human", "rgb_array", "ansi"]}  # noqa: RUF012
     _rebuilt = Shell._rebuilt | {"_ports"}
@@ -98,6 +100,7 @@ class Env(Shell, gymnasium.Env[Any, Any]):
         self._ports.step = self._simulation.stepper()  # The new options may have other machine code.
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Any]:
+        """Begins an episode, and gives its first observation and `info`. `options` may hold a `start`."""
         turn = self._turn
         try:
             turn.acquire()  # A `with` block would cost a tenth of a step.
@@ -117,6 +120,7 @@ class Env(Shell, gymnasium.Env[Any, Any]):
             turn.release()
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        """Gives the observation, the reward, terminated, truncated and `info`."""
         turn = self._turn
         try:
             turn.acquire()
@@ -141,6 +145,7 @@ class Env(Shell, gymnasium.Env[Any, Any]):
             turn.release()
 
     def render(self) -> Any:
+        """A frame or text, as the render mode says. In "human" mode it draws the window and gives None."""
         return self._picture(0)
 
     def render_step(self, most_frames: int) -> list[Any]:
@@ -153,9 +158,11 @@ class Env(Shell, gymnasium.Env[Any, Any]):
         return rows.item() if part.is_discrete else rows[0, ...]
 
     def close(self) -> None:
+        """Closes its window and its physics."""
         self._release()
 
     def set_state(self, snapshot: Snapshot, seed: int | None = None) -> None:
+        """Continues from what `get_state` gave. With a `seed`, chance takes another course from there."""
         with self._turn:
             Shell.set_state(self, snapshot, seed)
             self._ports.running = not self._ports.state.ended

@@ -41,6 +41,8 @@ def reset_needed(env: int) -> ResetNeeded:
 
 
 class VectorEnv(Shell, gymnasium.vector.VectorEnv):
+    """What `gymnasium.make_vec` gives for one of our ids. Each option is an attribute too."""
+
     autoreset_mode: AutoresetMode
     max_episode_steps: int | None
     num_threads: int | None
@@ -124,6 +126,7 @@ class VectorEnv(Shell, gymnasium.vector.VectorEnv):
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
+        """Begins episodes. `options` may hold a `start`, and a `reset_mask` that picks the envs."""
         with self._turn:
             simulation = self._simulation
             starts = read_starts(options, self.settings, "reset_mask")
@@ -167,6 +170,7 @@ class VectorEnv(Shell, gymnasium.vector.VectorEnv):
         self._simulation.seed(seeded, bits)
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
+        """Takes an action for each env. Gives the observations, the rewards, terminated, truncated and `info`."""
         turn = self._turn
         try:
             turn.acquire()  # A `with` block would cost more.
@@ -231,6 +235,7 @@ class VectorEnv(Shell, gymnasium.vector.VectorEnv):
         return tuple(self._picture(env) for env in range(self.num_envs))
 
     def close(self, **kwargs: Any) -> None:
+        """Closes its window and its physics."""
         self._release()
         self.closed = True
 

@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Container
 
 Cell = tuple[int, int]
+"""(row, column), from the top left."""
 
 COMPASS = {"up": (-1, 0), "right": (0, 1), "down": (1, 0), "left": (0, -1)}
 """Clockwise, as (rows down, columns right)."""
 
 DIAGONALS = {"up right": (-1, 1), "down right": (1, 1), "down left": (1, -1), "up left": (-1, -1)}
+"""The four moves between those of `COMPASS`."""
 DIRECTIONS = COMPASS | DIAGONALS
 
 

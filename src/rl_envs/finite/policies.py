@@ -13,6 +13,8 @@ EXPERT_GAMMA = 0.99
 
 
 def lookup_policy(actions: NDArray[Any]) -> Policy:
+    """A policy that takes `actions[state]`."""
+
     def policy(states: NDArray[Any]) -> Any:
         if states.dtype.kind not in "iu" or states.min() < 0 or states.max() >= len(actions):
             raise ValueError(f"the expert takes states from 0 to {len(actions) - 1}, got {states}")
@@ -22,6 +24,7 @@ def lookup_policy(actions: NDArray[Any]) -> Policy:
 
 
 def optimal_policy(model: Model) -> Policy:
+    """The best policy for γ 0.99, by value iteration."""
     from rl_envs.tabular import value_iteration  # It imports SciPy, which a plain step does not need.
 
     return lookup_policy(value_iteration(model, gamma=EXPERT_GAMMA).policy)

@@ -18,6 +18,8 @@ from rl_envs.spec.world import Policy
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Process:
+    """A finite world's table, with its starts and what is known about each state."""
+
     model: Model
     initial: Floats  # The chance of starting in each state.
     running_total: Floats  # Of those chances.
@@ -37,6 +39,7 @@ class Process:
         places: Sequence[tuple[Any, ...]] | None = None,
         facts: Mapping[str, NDArray[Any]] = {},
     ) -> Process:
+        """Works out the other fields from these."""
         if not model.offered.all():  # Gymnasium's `sample(mask)` takes this type.
             facts = {**facts, "action_mask": model.offered.reshape(model.states, -1).astype(np.int8)}
         tuples = np.zeros((model.states, 0), np.int64) if tuples is None else tuples

@@ -21,7 +21,9 @@ class Parameters(Protocol):
 
 
 class FiniteState(Episode):
-    node: int  # The state's number.
+    """The state that a finite world's view is given."""
+
+    node: int  # The state's number. The env's `state_name` turns it into the state itself.
     is_success: bool
 
 

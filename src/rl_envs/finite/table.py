@@ -23,6 +23,8 @@ _LAYOUT = layout_from({"process": Process})
 
 
 class TableWorld(World):
+    """A world whose step is a draw from a table. A subclass gives that table as its `process`."""
+
     frame_size: ClassVar[tuple[int, int]] = (680, 420)
     trail: ClassVar[tuple[str, ...]] = ("node",)
     exported: ClassVar[tuple[str, ...]] = ("state_name", "state_number")

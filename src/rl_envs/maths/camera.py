@@ -11,6 +11,8 @@ from rl_envs.maths.vec3 import Vec3
 
 
 class Camera(NamedTuple):
+    """Where a camera is, which way it is turned, and how wide it sees."""
+
     eye: Vec3
     axes: Axes  # It looks forward.
     focal_length: float  # In half-heights of the picture, so 1 sees 90° from top to bottom.

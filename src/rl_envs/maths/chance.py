@@ -22,6 +22,7 @@ _STEP = 0x9E3779B97F4A7C15
 
 @rule
 def scramble(bits: Bits) -> Bits:
+    """Mixes 64 bits so that near inputs give unrelated outputs."""
     bits = unsigned((bits ^ (bits >> unsigned(30))) * unsigned(0xBF58476D1CE4E5B9))
     bits = unsigned((bits ^ (bits >> unsigned(27))) * unsigned(0x94D049BB133111EB))
     return unsigned(bits ^ (bits >> unsigned(31)))
@@ -54,6 +55,7 @@ def draw_stream(s: Chancy) -> Bits:
 
 @rule
 def uniform(s: Chancy, low: float, high: float) -> float:
+    """A number from `low` up to `high`, drawn from the episode's stream."""
     s.random, share = next_fraction(s.random)
     return low + (high - low) * share
 

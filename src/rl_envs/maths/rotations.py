@@ -29,10 +29,12 @@ class Axes(NamedTuple):
 
 
 UPRIGHT = Axes(Vec3(1.0, 0.0, 0.0), Vec3(0.0, 1.0, 0.0), Vec3(0.0, 0.0, 1.0))
+"""The world's own axes."""
 
 
 @rule
 def axes_of(q: Quaternion) -> Axes:
+    """The same rotation, as axes."""
     x, y, z, w = q
     x2, y2, z2 = x + x, y + y, z + z
     return Axes(
@@ -44,11 +46,13 @@ def axes_of(q: Quaternion) -> Axes:
 
 @rule
 def to_world(axes: Axes, a: Vec3) -> Vec3:
+    """A vector that is given along these axes, along the world's."""
     return a.x * axes.forward + a.y * axes.left + a.z * axes.up
 
 
 @rule
 def to_local(axes: Axes, a: Vec3) -> Vec3:
+    """A vector that is given along the world's axes, along these."""
     return Vec3(dot(axes.forward, a), dot(axes.left, a), dot(axes.up, a))
 
 
@@ -65,6 +69,7 @@ def compose(a: Quaternion, b: Quaternion) -> Quaternion:
 
 @rule
 def normalised(q: Quaternion) -> Quaternion:
+    """The same rotation with a length of 1 again, after rounding has made it drift."""
     scale = 1.0 / math.sqrt(q.x * q.x + q.y * q.y + q.z * q.z + q.w * q.w)
     return Quaternion(scale * q.x, scale * q.y, scale * q.z, scale * q.w)
 

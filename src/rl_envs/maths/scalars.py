@@ -13,6 +13,7 @@ from rl_envs.compiler.jit import rule
 
 @rule
 def clip(value: float, low: float, high: float) -> float:
+    """The nearest number to `value` from `low` to `high`."""
     above = value if value > low else low
     return above if above < high else high
 

@@ -11,6 +11,8 @@ from rl_envs.maths.series import sin_cos
 
 
 class Vec2(NamedTuple):
+    """A point or a vector in the plane. It has `+`, `-`, and `*` and `/` by a number."""
+
     x: float
     y: float
 
@@ -50,6 +52,7 @@ def across(ahead: Vec2, a: Vec2) -> float:
 
 @rule
 def left_of(ahead: Vec2) -> Vec2:
+    """The direction a quarter turn anticlockwise from this one."""
     return Vec2(-ahead.y, ahead.x)
 
 
@@ -61,10 +64,12 @@ def rotated(a: Vec2, by: Vec2) -> Vec2:
 
 @rule
 def direction(angle: float) -> Vec2:
+    """The unit vector at this angle from the x axis, in radians."""
     sine, cosine = sin_cos(angle)
     return Vec2(cosine, sine)
 
 
 @rule
 def distance(a: Vec2, b: Vec2) -> float:
+    """The length of the straight line between two points."""
     return math.sqrt(along(a - b, a - b))

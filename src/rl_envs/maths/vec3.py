@@ -11,6 +11,8 @@ from rl_envs.compiler.layout import Floats
 
 
 class Vec3(NamedTuple):
+    """A point or a vector in space, with z up. It has `+`, `-`, and `*` and `/` by a number."""
+
     x: float
     y: float
     z: float
@@ -35,12 +37,14 @@ class Vec3(NamedTuple):
 
 
 ZERO = Vec3(0.0, 0.0, 0.0)
+"""The origin."""
 
 compile_arithmetic(Vec3)
 
 
 @rule
 def vector_at(numbers: Floats, first: int) -> Vec3:
+    """Three neighbouring numbers of an array, from the `first`."""
     if not 0 <= first <= len(numbers) - 3:
         raise IndexError("vector_at reads past the end of its array")
     return Vec3(numbers[first], numbers[first + 1], numbers[first + 2])
@@ -48,11 +52,13 @@ def vector_at(numbers: Floats, first: int) -> Vec3:
 
 @rule
 def dot(a: Vec3, b: Vec3) -> float:
+    """The dot product."""
     return a.x * b.x + a.y * b.y + a.z * b.z
 
 
 @rule
 def cross(a: Vec3, b: Vec3) -> Vec3:
+    """The cross product, which is at right angles to both."""
     return Vec3(a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x)
 
 
@@ -64,6 +70,7 @@ def times(a: Vec3, b: Vec3) -> Vec3:
 
 @rule
 def length(a: Vec3) -> float:
+    """The distance from the origin."""
     return math.sqrt(dot(a, a))
 
 

@@ -30,6 +30,7 @@ def refuse_unknown(given: Iterable[str], valid: Iterable[str]) -> None:
 
 
 def refuse_unknown_keys(name: str, value: Any, valid: Iterable[str]) -> None:
+    """Raises ValueError unless the option's value is a dict whose keys are all valid."""
     keys = list(valid)
     if not isinstance(value, Mapping):
         raise ValueError(f"{name} must be a dict with any of {', '.join(keys)}, got {value!r}")
@@ -44,6 +45,8 @@ def _scalar(value: Any) -> Any:
 
 @dataclasses.dataclass(frozen=True)
 class Number:
+    """A check for a number from `low` to `high`, both included."""
+
     low: float = -LARGEST
     high: float = LARGEST
     whole: bool = False
@@ -58,9 +61,13 @@ class Number:
 
 
 ANY = Number()
+"""A check for any number up to a billion in size."""
 POSITIVE = Number(1e-6, 1e6)
+"""A check for a number from a millionth to a million."""
 NOT_NEGATIVE = Number(0, 1e6)
+"""A check for a number from 0 to a million."""
 PROBABILITY = Number(0, 1)
+"""A check for a number from 0 to 1."""
 WHOLE = Number(whole=True)
 COUNT = Number(1, 2**62, whole=True)
 PIXELS = Number(16, 8192, whole=True)  # On a side of a picture.
@@ -68,6 +75,8 @@ PIXELS = Number(16, 8192, whole=True)  # On a side of a picture.
 
 @dataclasses.dataclass(frozen=True)
 class OneOf:
+    """A check for one of these names."""
+
     choices: tuple[str, ...]
 
     def __call__(self, name: str, value: Any) -> str:
@@ -97,6 +106,7 @@ def as_given(name: str, value: Any) -> Any:
 
 
 def flag(name: str, value: Any) -> bool:
+    """A check for True or False."""
     if not isinstance(_scalar(value), int) or value not in (0, 1):
         raise ValueError(f"{name} must be True or False, got {value!r}")
     return bool(value)
@@ -120,4 +130,5 @@ def rows_of(name: str, value: Any, form: str, widths: tuple[int, ...], most: int
 
 
 def vector(name: str, value: Any) -> Vec3:
+    """A check for three numbers."""
     return Vec3(*Several(3)(name, value))

@@ -33,6 +33,7 @@ class Model:
     offered: Flags  # For each state and action. One that a state lacks has the outcomes of the nearest that it has.
 
     def copy(self) -> Model:
+        """A copy that shares no array with this one."""
         return copy.deepcopy(self)
 
     def is_over(self) -> Flags:
@@ -40,6 +41,7 @@ class Model:
         return np.logical_and.reduceat(self.terminated & (self.reward == 0), self.first[: -1 : self.actions])
 
     def table(self, only_offered: bool = False) -> Table:
+        """The same in the form of `P`. With `only_offered`, the actions that a state lacks are left out."""
         columns = self.probability, self.next_state, self.reward, self.terminated
         outcomes = list(zip(*(column.tolist() for column in columns), strict=True))
         lists = (outcomes[begin:end] for begin, end in itertools.pairwise(self.first.tolist()))

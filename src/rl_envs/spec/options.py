@@ -83,10 +83,12 @@ class Options:
 
     @classmethod
     def declared(cls) -> dict[str, dataclasses.Field[Any]]:
+        """Each option's field, by its name."""
         return _declared(cls)
 
     @classmethod
     def deriveds(cls) -> dict[str, Derived]:
+        """Each method that is marked `@derived`, by its name."""
         return _deriveds(cls)
 
     @classmethod

@@ -86,6 +86,7 @@ def _triangle(start: Vec3, way: Vec3) -> Crossing:
 
 @rule
 def crossing(shape: float, start: Vec3, way: Vec3) -> Crossing:
+    """Where a ray enters and leaves a shape that fills the cube from −1 to 1, in multiples of its `way`."""
     if shape == BOX:
         return _box(start, way)
     if shape == BALL:

@@ -11,6 +11,7 @@ from rl_envs.spec.scene import Scene
 from rl_envs.spec.state import Episode
 
 Rule = Callable[..., Any]
+"""A function that compiled code can call."""
 
 
 class When(NamedTuple):

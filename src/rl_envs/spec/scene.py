@@ -15,8 +15,8 @@ from rl_envs.maths.camera import Camera
 from rl_envs.maths.rotations import UPRIGHT, Axes, to_local
 from rl_envs.maths.vec3 import Vec3, cross, length
 
-# Each shape fills the cube from −1 to 1 as well as it can. The round ones stand on their z axis, with a cone's tip at
-# the top. The triangle lies in the plane z = 0, with its corners at (−1, −1), (1, −1) and (−1, 1).
+# The triangle lies in the plane z = 0, with its corners at (−1, −1), (1, −1) and (−1, 1).
+#: A shape that fills the cube from −1 to 1 as well as it can. A cylinder or a cone stands upright along z.
 BOX, BALL, CYLINDER, CONE, TRIANGLE = range(5)
 # A solid is shaded and casts a shadow. A mark, such as a trail, does neither. A ghost has only a shadow.
 SOLID, MARK, GHOST = range(3)
@@ -25,6 +25,8 @@ MOST_CLASSES = 128
 
 
 class Look(NamedTuple):
+    """How a solid appears, in colour and in the segmentation."""
+
     colour: tuple[int, int, int]
     label: int  # Its class in the segmentation. A scene's own classes are numbered from 2.
 
@@ -45,6 +47,8 @@ solid_at, camera_at = row_reader(Solid), row_reader(Camera)
 
 
 class Stage(NamedTuple):
+    """What a scene's rule adds its solids to."""
+
     camera: Camera
     aspect_ratio: float  # The picture's width over its height.
     solids: FloatRows  # A Solid in each row.
@@ -60,6 +64,8 @@ class Ground(NamedTuple):
 
 
 class Scene(NamedTuple):
+    """What a camera in a world sees, as two rules: one gives the camera, and the other adds the solids."""
+
     camera: Callable[[Any, Any], Camera]  # (s, w)
     things: Callable[[Any, Any, Stage], None]  # (s, w, stage)
     classes: tuple[str, ...]  # Of the segmentation, after the sky and the ground.
@@ -98,6 +104,7 @@ def solids_from(fill: Callable[[Stage], object]) -> FloatRows:
 
 @rule
 def add_shape(stage: Stage, look: Look, shape: int, centre: Vec3, axes: Axes) -> None:
+    """Adds a `BOX`, `BALL`, `CYLINDER` or `CONE`. Each of the axes reaches from its centre to one side."""
     if stage.used[0] < len(stage.solids):
         row = stage.solids[stage.used[0]]
         row[0], row[1], row[2] = shape, SOLID, look.label
@@ -109,6 +116,7 @@ def add_shape(stage: Stage, look: Look, shape: int, centre: Vec3, axes: Axes) ->
 
 @rule
 def stretched(axes: Axes, factors: Vec3) -> Axes:
+    """The axes, each made longer by its own factor."""
     return Axes(factors.x * axes.forward, factors.y * axes.left, factors.z * axes.up)
 
 
@@ -120,6 +128,7 @@ def add_box(stage: Stage, look: Look, centre: Vec3, size: Vec3, axes: Axes) -> N
 
 @rule
 def add_ball(stage: Stage, look: Look, centre: Vec3, radius: float) -> None:
+    """Adds a sphere."""
     add_shape(stage, look, BALL, centre, stretched(UPRIGHT, Vec3(1.0, 1.0, 1.0) * radius))
 
 
@@ -134,11 +143,13 @@ def _around(start: Vec3, end: Vec3, radius: float) -> Axes:
 
 @rule
 def add_cylinder(stage: Stage, look: Look, start: Vec3, end: Vec3, radius: float) -> None:
+    """Adds a cylinder, from the centres of its two ends."""
     add_shape(stage, look, CYLINDER, 0.5 * (start + end), _around(start, end, radius))
 
 
 @rule
 def add_cone(stage: Stage, look: Look, base: Vec3, tip: Vec3, radius: float) -> None:
+    """Adds a cone, from the centre of its base and its tip."""
     add_shape(stage, look, CONE, 0.5 * (base + tip), _around(base, tip, radius))
 
 

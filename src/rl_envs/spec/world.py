@@ -21,6 +21,8 @@ from rl_envs.spec.rules import Rules, SameCode
 from rl_envs.spec.scene import Stage
 
 Policy = Callable[[Any], Any]
+"""A function from observations to actions."""
+
 Frame = NDArray[np.uint8]
 
 
@@ -56,14 +58,20 @@ FOR_AN_AGENT = contextvars.ContextVar("for_an_agent", default=False)
 
 
 class View(Protocol):
+    """Draws one env from its state `s` and its `trail`, the recent values of the world's `trail` fields."""
+
     @property
-    def closed_by_user(self) -> bool: ...
+    def closed_by_user(self) -> bool:
+        """Whether the user has closed the window."""
 
-    def frame(self, s: Any, trail: NDArray[np.float64]) -> Frame: ...
+    def frame(self, s: Any, trail: NDArray[np.float64]) -> Frame:
+        """The picture, as rows of red, green and blue bytes."""
 
-    def show(self, s: Any, trail: NDArray[np.float64], frames_per_second: float) -> None: ...
+    def show(self, s: Any, trail: NDArray[np.float64], frames_per_second: float) -> None:
+        """Puts the picture in a window, no sooner than this rate allows."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Closes the window, if there is one."""
 
 
 class StatePolicy(NamedTuple):
@@ -73,6 +81,7 @@ class StatePolicy(NamedTuple):
 
 
 def observation_option(default: str | tuple[str, ...]) -> Any:
+    """Declares the option `observation`, for a world whose default has another name than "state"."""
     return option(default, "a name, or a list of names for a `Dict`", read_names)
 
 
@@ -105,6 +114,7 @@ class World(Options):
         super().__init_subclass__()
 
     def rules(self) -> Rules:
+        """The state's class, and the functions that reset, step and observe it."""
         raise RuleError(place_of(type(self)), "a world needs a method rules(self) that returns its Rules")
 
     def columns(self) -> Sequence[Column] | Mapping[str, Any] | tuple[Any, ...]:
@@ -129,6 +139,7 @@ class World(Options):
         return [name for name, check in checks.items() if check is _VIEWING[name]]
 
     def observation_parts(self) -> Observation:
+        """All that it can be observed by, pictures included, with the user's choice among that."""
         viewing = self.viewing_options()
         resolution = self.resolution if "resolution" in viewing else USUAL_RESOLUTION
         pictures = picture_parts(resolution, self.rules().scene) if self.has_view else {}
@@ -146,6 +157,7 @@ class World(Options):
         raise RuleError(place_of(type(self)), "a world needs a method actions(self) that returns their names")
 
     def continuous_actions(self) -> bool:
+        """Whether an action is a number from −1 to 1 for each of `actions`, instead of one of them."""
         return False
 
     def info(self) -> tuple[str, ...]:
@@ -204,6 +216,7 @@ class World(Options):
         raise AttributeError(f"{type(self).__name__} has no P: {why}" + f"\n{place_of(type(self))}" * is_finite)
 
     def physics(self) -> Physics | None:
+        """A simulator that takes the place of the `advance` rules, such as PyBullet."""
         return None
 
     def expert(self) -> Policy | StatePolicy:
@@ -211,10 +224,12 @@ class World(Options):
         raise NotImplementedError(f"{type(self).__name__} has no expert")
 
     def frames_per_second(self) -> int:
+        """How many steps a window or a GIF shows each second."""
         return 5
 
     @property
     def has_view(self) -> bool:
+        """Whether it can be drawn."""
         return type(self).view is not World.view or self.rules().scene is not None
 
     def view(self, width: int, height: int) -> View:

@@ -18,6 +18,8 @@ _LONGEST = 1e13  # Expected steps to an end. Beyond this, rounding swamps the ch
 
 
 class DivergenceError(ValueError):
+    """With γ 1, some state's value grows or falls without limit."""
+
     def __init__(self, state: int, why: str) -> None:
         super().__init__(f"with gamma 1 the values diverge: from state {state}, {why}; use a gamma below 1")
 

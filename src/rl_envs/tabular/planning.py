@@ -32,6 +32,8 @@ class Sweep(NamedTuple):
 
 @dataclasses.dataclass(frozen=True)
 class Solution:
+    """What a planner gives: each state's optimal value and action, and Q."""
+
     values: Floats
     policy: Ints
     q: FloatRows

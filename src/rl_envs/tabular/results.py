@@ -43,10 +43,12 @@ class Learned:
 
     @property
     def values(self) -> Floats:
+        """Each state's highest entry in `q`."""
         return self.q.max(axis=1)
 
     @property
     def observations(self) -> list[Any]:
+        """The env's observation that each row stands for."""
         return self._states.members()
 
     def act(self, observation: Any) -> int:

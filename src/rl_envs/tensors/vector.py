@@ -48,6 +48,8 @@ class TensorReader(ActionReader):
 
 
 class TensorEnv(VectorEnv):
+    """What `gymnasium.make_vec` gives when it is given a `device`."""
+
     _simulation: Any
 
     def _checked(self, keyword: str, value: Any, world: World) -> Any:
