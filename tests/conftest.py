@@ -29,6 +29,7 @@ AVAILABLE = [entry for entry in CATALOG if entry.available]
 HAS_PYBULLET = len(AVAILABLE) == len(CATALOG)
 needs_pybullet = pytest.mark.skipif(not HAS_PYBULLET, reason="PyBullet is not installed")
 NO_DISPLAY = {"DISPLAY": None, "WAYLAND_DISPLAY": None, "SDL_VIDEODRIVER": None}
+QUICK_START = {"context": "fork"} if sys.platform == "linux" else {}  # test_processes.py starts workers in every way.
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 
 

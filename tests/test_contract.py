@@ -3,7 +3,7 @@
 import gymnasium
 import numpy as np
 import pytest
-from conftest import AVAILABLE
+from conftest import AVAILABLE, QUICK_START
 from variants import PICTURED, VARIANTS
 
 import rl_envs
@@ -49,7 +49,7 @@ def test_the_expert_beats_chance_on_one_env_and_on_any_batch(id, options):
 
 @every_case
 def test_options_reach_async_workers(id, options):
-    ours, theirs = (gymnasium.make_vec(id, 2, mode, **options) for mode in (None, "async"))
+    ours, theirs = (gymnasium.make_vec(id, 2, *mode, **options) for mode in ([], ["async", QUICK_START]))
     actions = random_actions(ours, 5)
     assert_same(*([env.reset(seed=0), *map(env.step, actions)] for env in (ours, theirs)), "async mode")
     theirs.close()

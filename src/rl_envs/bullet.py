@@ -1,7 +1,5 @@
 """Connections to PyBullet that print nothing and harm no other connection."""
 
-from __future__ import annotations
-
 import contextlib
 import ctypes
 import functools

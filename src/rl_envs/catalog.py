@@ -1,7 +1,5 @@
 """The one list of ids. Tests, docs, benchmarks and the command line all iterate over it."""
 
-from __future__ import annotations
-
 import importlib.util
 import multiprocessing
 import pkgutil

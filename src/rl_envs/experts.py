@@ -1,7 +1,5 @@
 """A world's expert, as a policy for whatever env holds that world."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any
 
 import gymnasium
@@ -93,7 +91,7 @@ class Expert:
 
     def _look_at_the_env(self, given: list[Any]) -> list[Any]:
         """The usual observation of the moment that `given` shows."""
-        if not all(map(np.array_equal, given, _observed_now(self._env, self._observation))):
+        if not all(map(np.array_equal, given, _observed_now(self._env, self._observation), strict=True)):
             raise ValueError(
                 f"this expert needs the {self._usual.names!r} observation, which it reads from the env that it was "
                 "made for, and that env shows something else now; call expert() on the env that you step, or add "

@@ -1,7 +1,5 @@
 """Numbers a discrete space's members from 0, as the rows of a table."""
 
-from __future__ import annotations
-
 import itertools
 import math
 from typing import Any, cast

@@ -1,7 +1,5 @@
 """Reads a policy in any of the forms that users have: a function, a table of actions or chances, or a dict."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 

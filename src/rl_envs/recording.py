@@ -1,7 +1,5 @@
 """Plays episodes, and saves them as GIFs."""
 
-from __future__ import annotations
-
 import math
 import os
 from collections.abc import Callable

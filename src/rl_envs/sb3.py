@@ -1,7 +1,5 @@
 """Our batch as a Stable-Baselines3 `VecEnv`."""
 
-from __future__ import annotations
-
 import collections
 import os
 import time

@@ -1,7 +1,5 @@
 """Finds the step limit that the user meant an env to have, so that a policy and the expert play under the same one."""
 
-from __future__ import annotations
-
 import contextlib
 import sys
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Flies an expert for a few seconds before it is handed over, since no formula says which options it can cope with."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Callable
 

@@ -1,7 +1,5 @@
 """The score of any policy, beside the expert's."""
 
-from __future__ import annotations
-
 import dataclasses
 import functools
 import math

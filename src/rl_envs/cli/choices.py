@@ -1,7 +1,5 @@
 """Turns what the user typed into an id and its options."""
 
-from __future__ import annotations
-
 import ast
 import contextlib
 import fractions

@@ -1,7 +1,5 @@
 """`rl-envs demo`: the experts at work, or a trained policy."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 

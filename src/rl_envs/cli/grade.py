@@ -1,7 +1,5 @@
 """`rl-envs grade`: a CSV with a row for each submitted policy."""
 
-from __future__ import annotations
-
 import collections
 import contextlib
 import csv

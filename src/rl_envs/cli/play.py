@@ -3,8 +3,6 @@
 Gymnasium's own `play` looks at which keys are down once a frame, so on a grid it drops taps or repeats them.
 """
 
-from __future__ import annotations
-
 import textwrap
 from typing import Any
 

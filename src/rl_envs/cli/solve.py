@@ -1,7 +1,5 @@
 """`rl-envs solve`: a finite world's optimal values and policy."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 

@@ -1,7 +1,5 @@
 """`rl-envs train`: learns a policy with `rl_envs.deep`, scores it, and saves it with its curve and a GIF."""
 
-from __future__ import annotations
-
 import contextlib
 import itertools
 import math

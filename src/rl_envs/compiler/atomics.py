@@ -1,7 +1,5 @@
 """What compiled threads need to work together. Each of these acts on one item of an array, as a single step."""
 
-from __future__ import annotations
-
 import os
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Keeps machine code in the folder that Numba would use. A file that is missing or damaged is compiled again."""
 
-from __future__ import annotations
-
 import contextlib
 import hashlib
 import os
@@ -25,7 +23,7 @@ _CHECKSUM_BYTES = 32
 def cache_for(function: Any, digest: str) -> NullCache:
     try:
         return _Cache(function, digest)
-    except (RuntimeError, OSError, ValueError):  # There is nowhere to write, so each process compiles.
+    except RuntimeError, OSError, ValueError:  # There is nowhere to write, so each process compiles.
         return NullCache()
 
 

@@ -1,9 +1,7 @@
 """Lets compiled code call what it could not call by name: a stand-in for a Python function, or a kernel's address."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from numba import int64, types
 from numba.core import callconv, cgutils
@@ -12,10 +10,8 @@ from numba.extending import intrinsic, overload
 from rl_envs.compiler.jit import FLAGS, rule
 from rl_envs.compiler.records import WORD
 
-F = TypeVar("F", bound=Callable[..., Any])
 
-
-def when_compiled(stand_in: Callable[..., Any]) -> Callable[[F], F]:
+def when_compiled[F: Callable[..., Any]](stand_in: Callable[..., Any]) -> Callable[[F], F]:
     """Marks a function that only Python can run. Compiled code calls `stand_in` in its place."""
 
     def mark(function: F) -> F:

@@ -4,8 +4,6 @@ Numba freezes a global into a helper's machine code the first time that it compi
 So we name machine code by a `digest` of what is captured now, and compile it from a `fresh_copy`.
 """
 
-from __future__ import annotations
-
 import collections
 import functools
 import hashlib
@@ -102,7 +100,10 @@ class _Walk:
         """Whether a new walk would meet the same things."""
         return (
             self._registered == len(builtin_registry.globals)
-            and all(all(map(operator.is_, _held_by(holder, names), held)) for holder, names, held in self._holders)
+            and all(
+                all(map(operator.is_, _held_by(holder, names), held, strict=True))
+                for holder, names, held in self._holders
+            )
             and all(_constant(value) == text for value, text in self._mutables)
         )
 

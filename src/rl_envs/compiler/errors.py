@@ -1,7 +1,5 @@
 """Puts a mistake in a user's world into a few words, at the line where it is."""
 
-from __future__ import annotations
-
 import contextlib
 import difflib
 import dis
@@ -11,11 +9,9 @@ import itertools
 import linecache
 import re
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from gymnasium.error import Error
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 NO_ARRAYS = "a rule cannot make an array or a list; use a tuple, or an array in the state or from a @derived method"
 OUR_CHANCE = "these random numbers would ignore the seed; draw with uniform(s, ...), choice(s, ...) or normals(s)"
@@ -47,7 +43,7 @@ class RuleError(Error, ValueError):
         return located(*self.args)
 
 
-def briefly(function: F) -> F:
+def briefly[F: Callable[..., Any]](function: F) -> F:
     """Drops the frames below the function from an error that names its own place, since they would only bury it."""
 
     @functools.wraps(function)

@@ -3,8 +3,6 @@
 Our own worlds are tested instead, and run without the checks.
 """
 
-from __future__ import annotations
-
 import random
 import re
 from typing import Any

@@ -1,7 +1,5 @@
 """Functions that are one or two processor instructions when compiled, and operators for named tuples."""
 
-from __future__ import annotations
-
 import math
 import operator
 from collections.abc import Callable
@@ -124,5 +122,5 @@ def _compile_operator(operators: list[Any], method: Callable[..., Any], *operand
 
     for each in operators:
         overload(each, jit_options=FLAGS, strict=False)(
-            lambda *given: method if all(map(fits, given, operands)) else None
+            lambda *given: method if all(map(fits, given, operands, strict=False)) else None
         )

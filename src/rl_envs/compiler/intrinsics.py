@@ -1,7 +1,5 @@
 """The engine's few uses of memory that Numba cannot express well, each as LLVM code and as plain Python."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from typing import Any
 

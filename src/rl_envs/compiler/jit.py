@@ -1,7 +1,5 @@
 """Compiles rules with Numba, and caches the machine code under a digest of all that went into it."""
 
-from __future__ import annotations
-
 import functools
 import gc
 import hashlib
@@ -9,7 +7,7 @@ import inspect
 import weakref
 from collections.abc import Callable
 from importlib import resources
-from typing import Any, TypeVar, cast, get_type_hints
+from typing import Any, cast, get_type_hints
 
 import numba
 import numpy as np
@@ -23,7 +21,6 @@ from rl_envs.compiler.records import numba_type
 
 __all__ = ["COMPILING", "FLAGS", "address_of", "compile_for", "compiled", "generated", "rule", "spliced"]
 
-F = TypeVar("F", bound=Callable[..., Any])
 
 COMPILING = not numba.config.DISABLE_JIT
 
@@ -39,13 +36,13 @@ _COMPILER_SOURCE = hashlib.sha256(
 ).hexdigest()
 
 
-def rule(function: F) -> F:
+def rule[F: Callable[..., Any]](function: F) -> F:
     """Marks a plain function that compiled code may call. From Python it stays an ordinary function."""
     vars(function)["is_rule"] = True  # Unlike Numba's registry, this goes along to a worker process.
     return cast(F, register_jitable(**FLAGS)(function))
 
 
-def spliced(function: F) -> F:
+def spliced[F: Callable[..., Any]](function: F) -> F:
     """Engine glue, pasted into its caller before typing so that LLVM optimises the kernel only once."""
     return cast(F, numba.njit(inline="always")(function))
 
@@ -107,7 +104,7 @@ _dispatchers: dict[str, Any] = {}  # By digest. They own the machine code.
 _packed: weakref.WeakKeyDictionary[Any, Packed] = weakref.WeakKeyDictionary()
 
 
-def compiled(function: F) -> F:
+def compiled[F: Callable[..., Any]](function: F) -> F:
     """Compiles a function that Python calls, on first use, for its annotated argument types.
 
     Arrays are converted to the annotated type, so one that it writes to must already have that type.
@@ -131,7 +128,7 @@ def compiled(function: F) -> F:
         if key not in entries:
             entries[key] = prepare(args)
         entry, kinds = entries[key]
-        return entry(*map(_argument, args, kinds))
+        return entry(*map(_argument, args, kinds, strict=True))
 
     return cast(F, call)
 

@@ -3,8 +3,6 @@
 Each field has a *kind*: a scalar type, a NamedTuple of scalars or of such tuples, an `Array` or another `Layout`.
 """
 
-from __future__ import annotations
-
 import dataclasses
 import functools
 import math

@@ -1,7 +1,5 @@
 """Rewrites LLVM code to call NVIDIA's libdevice where it called the C maths library, which a GPU does not have."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Container
 from pathlib import Path

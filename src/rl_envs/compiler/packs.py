@@ -4,8 +4,6 @@ Code that uses them reads like NumPy, and in plain Python a pack is a short arra
 loops, but most things in a small picture are only a few pixels wide.
 """
 
-from __future__ import annotations
-
 import itertools
 import operator
 from collections.abc import Callable
@@ -102,7 +100,7 @@ def _declare(function: Any, result: Callable[..., Any], build: Any, *patterns: t
     """`result` gives the type that the function returns for its arguments' types, which fit one of the patterns."""
 
     def generic(self: Any, kinds: Any, keywords: Any) -> Any:
-        fits = any(len(kinds) == len(p) and all(map(isinstance, kinds, p)) for p in patterns)
+        fits = any(len(kinds) == len(p) and all(map(isinstance, kinds, p, strict=True)) for p in patterns)
         return result(*kinds)(*kinds) if fits else None
 
     infer_global(function)(type("Packs", (AbstractTemplate,), {"generic": generic}))

@@ -3,8 +3,6 @@
 It needs no GPU. The LLVM inside Numba can emit PTX by itself.
 """
 
-from __future__ import annotations
-
 import functools
 from typing import Any
 

@@ -3,8 +3,6 @@
 Without the compiler these are ordinary Python objects, and none of this runs.
 """
 
-from __future__ import annotations
-
 import hashlib
 import weakref
 from collections.abc import Iterator

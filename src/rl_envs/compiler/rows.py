@@ -1,7 +1,5 @@
 """Room on the stack for a block's numbers, and the turning of its observations from columns into each env's row."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Gradient descent by Adam."""
 
-from __future__ import annotations
-
 import math
 
 import torch

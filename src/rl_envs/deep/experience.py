@@ -1,7 +1,5 @@
 """Steps a vector env, and says what happened in the same way whatever its autoreset mode."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Records a round of learning as a CUDA graph. Its kernels are so small that starting them is most of the work."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import torch

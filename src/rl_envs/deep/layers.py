@@ -1,7 +1,5 @@
 """The layers that the networks share: from any observation to a vector of features."""
 
-from __future__ import annotations
-
 import itertools
 import math
 

@@ -1,7 +1,5 @@
 """The two kinds of network: an actor with its critic, and a Q-network."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

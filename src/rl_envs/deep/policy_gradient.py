@@ -1,7 +1,5 @@
 """Actor-critic and PPO. Each takes an id or a batch, the keywords of `Run`, and those of its settings."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

@@ -1,7 +1,5 @@
 """DQN (Mnih and others, 2015), with a switch for each part of Rainbow (Hessel and others, 2018)."""
 
-from __future__ import annotations
-
 import copy
 from typing import Any
 

@@ -1,7 +1,5 @@
 """DQN's memory: recent steps, joined into n-step transitions, and drawn evenly or by priority."""
 
-from __future__ import annotations
-
 import collections
 import math
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """What a learner returns, and the file that keeps it."""
 
-from __future__ import annotations
-
 import dataclasses
 import io
 import json
@@ -57,7 +55,7 @@ class Policy:
     def _read(self, observation: Any) -> tuple[Seen, bool]:
         try:
             seen = self.spaces.read(observation)
-        except (LookupError, TypeError, ValueError):
+        except LookupError, TypeError, ValueError:
             raise self._misfit(f"this {type(observation).__name__}") from None
         is_single = seen.parts[0].ndim <= len(self.spaces.observed[0].shape)
         batch = () if is_single else (len(seen),)

@@ -1,7 +1,5 @@
 """Plays the current policy for a while, and works out how much better than expected each action was."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from typing import NamedTuple

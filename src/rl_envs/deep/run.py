@@ -1,14 +1,12 @@
 """What every learner does around its learning: settings, the batch, seeds, threads, the curve and the result."""
 
-from __future__ import annotations
-
 import contextlib
 import copy
 import dataclasses
 import secrets
 import time
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Self
 
 import gymnasium
 import numpy as np
@@ -29,16 +27,13 @@ from rl_envs.spec.plain import as_plain_data
 from rl_envs.tensors.devices import NotForADevice, read_device
 from rl_envs.tensors.vector import TensorEnv
 
-S = TypeVar("S", bound=Shared)
-N = TypeVar("N", bound=Network)
-
 _POINTS = 100  # On a curve, at most.
 _SEEDS = Number(0, 2**63 - 1, whole=True)
 _FOR_MAKE_VEC = {"num_envs", "vectorization_mode", "vector_kwargs", "wrappers"}
 _NOT_OPTIONS = {"world", *ENV_KEYWORDS, *_FOR_MAKE_VEC, "autoreset_mode", "num_threads", "device"}
 
 
-class Run(Generic[S]):
+class Run[S: Shared]:
     """`options` are the world's, `start` is a policy to go on from, and `on_progress` gets the result so far.
 
     The network learns on `device`. An id's envs run there too, if they can.
@@ -104,7 +99,7 @@ class Run(Generic[S]):
     def __exit__(self, *_: object) -> None:
         self._undo.close()
 
-    def train(self, network: N) -> N:
+    def train[N: Network](self, network: N) -> N:
         """Makes this the run's network. It takes the weights of the `start`, if there is one."""
         if self._start:
             self._start.require(network.spaces)

@@ -1,7 +1,5 @@
 """The learners' keywords, with defaults for a world that has no tuned ones."""
 
-from __future__ import annotations
-
 from rl_envs.authoring import NOT_NEGATIVE, POSITIVE, PROBABILITY, Number, Options, Several, option
 from rl_envs.spec.checks import COUNT
 

@@ -1,7 +1,5 @@
 """Turns an env's observations into tensors, and a network's choices into the env's actions."""
 
-from __future__ import annotations
-
 import dataclasses
 import functools
 import math

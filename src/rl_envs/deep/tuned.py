@@ -1,7 +1,5 @@
 """Each world's tuned settings."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """The base of the views of grids: cells, the route taken, and overlays."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Sequence
 from typing import Any
@@ -13,13 +11,13 @@ from numpy.typing import NDArray
 from rl_envs.drawing import icons, palette
 from rl_envs.drawing.canvas import Canvas, number
 from rl_envs.drawing.overlay import OverlaidView, Overlay
-from rl_envs.drawing.view import Trail, W
+from rl_envs.drawing.view import Trail
 from rl_envs.drawing.window import surface_of
 
 DETAILED = 14  # Pixels a cell from which icons and arrows can be made out.
 
 
-class BoardView(OverlaidView[W]):
+class BoardView[W](OverlaidView[W]):
     is_windy = False  # If so, a step of several rows is not a jump.
 
     def lay_out(self, shape: Sequence[int], steps: Sequence[Sequence[int] | str], within: Any = None) -> None:

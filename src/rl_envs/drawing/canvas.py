@@ -1,7 +1,5 @@
 """Anti-aliased shapes and text on a pygame surface, in pixels from the top left."""
 
-from __future__ import annotations
-
 import functools
 import itertools
 import math

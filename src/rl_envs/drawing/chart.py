@@ -1,7 +1,5 @@
 """A pair of axes, for views that are graphs of numbers."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import NamedTuple
 

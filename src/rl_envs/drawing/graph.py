@@ -1,7 +1,5 @@
 """An MDP as a graph: states in columns by their distance from the start, transitions as labelled arrows."""
 
-from __future__ import annotations
-
 import collections
 import functools
 import math

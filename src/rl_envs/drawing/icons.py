@@ -1,7 +1,5 @@
 """Small figures, each drawn in a square from −1 to 1 with y downward."""
 
-from __future__ import annotations
-
 import functools
 import math
 from collections.abc import Callable

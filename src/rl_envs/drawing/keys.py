@@ -1,7 +1,5 @@
 """A world's keys in the form that `gymnasium.utils.play` takes."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Mapping
 from typing import Any

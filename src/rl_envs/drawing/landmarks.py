@@ -1,7 +1,5 @@
 """What is painted on a grid's special cells: the start, prizes, exits, teleports and wind."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

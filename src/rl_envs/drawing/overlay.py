@@ -1,14 +1,12 @@
 """A user's values, policy and Q table, checked and coloured for drawing."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rl_envs.drawing import palette
-from rl_envs.drawing.view import View, W
+from rl_envs.drawing.view import View
 from rl_envs.spec.checks import Number, Several
 
 # From low to high. Lightness rises all the way, so the order survives colour blindness and a grey printer.
@@ -46,7 +44,7 @@ class Overlay(NamedTuple):
         return np.stack(channels, axis=-1).astype(np.uint8)
 
 
-class OverlaidView(View[W]):
+class OverlaidView[W](View[W]):
     """A view that can draw a user's arrays. Its `backdrop` paints what is `shown`."""
 
     shown = Overlay()

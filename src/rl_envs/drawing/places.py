@@ -1,9 +1,7 @@
 """A finite world whose states have places on a grid. Its landmarks are read from its table."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -15,10 +13,8 @@ from rl_envs.finite.compass import DIRECTIONS
 from rl_envs.finite.rules import FiniteState
 from rl_envs.finite.table import TableWorld
 
-W = TypeVar("W", bound=TableWorld)
 
-
-class PlacesView(BoardView[W]):
+class PlacesView[W: TableWorld](BoardView[W]):
     """Where states share a cell, it shows those that differ from the present one only in their cell."""
 
     decided_by = "node"

@@ -1,10 +1,8 @@
 """The base of every pygame view: a backdrop painted once, the moving parts, and a heading."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Hashable
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar
 
 import numpy as np
 import pygame
@@ -15,14 +13,13 @@ from rl_envs.drawing.canvas import Canvas, painted
 from rl_envs.drawing.window import Frame, Window, surface_of
 from rl_envs.spec.world import FOR_AN_AGENT
 
-W = TypeVar("W")
 Trail = NDArray[np.float64]
 
 _BACKDROP_BYTES = 64e6
 _SMOOTH_RATE = 30  # Frames a second.
 
 
-class View(Generic[W]):
+class View[W]:
     """Subclasses override `backdrop` and `draw`, and keep to `self.area`, which is below the heading."""
 
     decided_by: ClassVar[str | None] = None  # A whole number in the state that alone decides the observed pixels.

@@ -1,7 +1,5 @@
 """The pygame window. A process has one, which the envs that want it share."""
 
-from __future__ import annotations
-
 import os
 import sys
 import weakref

@@ -1,7 +1,5 @@
 """Users' actions: Python brings them to a known dtype and shape, and compiled code checks and reads them."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

@@ -1,7 +1,5 @@
 """An env's options as attributes: reading one gives its value, and assigning one takes effect or is refused."""
 
-from __future__ import annotations
-
 import dataclasses
 import inspect
 import warnings

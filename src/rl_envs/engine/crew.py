@@ -5,8 +5,6 @@ Each thread does its own seat's runs, whose envs are still in its core's cache, 
 The caller returns only when all are done, so Ctrl-C never finds a helper at work.
 """
 
-from __future__ import annotations
-
 import functools
 import math
 from collections.abc import Callable

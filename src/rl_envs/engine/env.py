@@ -1,7 +1,5 @@
 """One world as a `gymnasium.Env`."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

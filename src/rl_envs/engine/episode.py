@@ -1,9 +1,7 @@
 """What happens to one env: it begins a step, finishes it, restarts, and draws its options. A driver only loops."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from rl_envs.compiler.errors import place_of_return
 from rl_envs.compiler.instructions import unsigned
@@ -16,8 +14,6 @@ from rl_envs.spec.observations import Part
 from rl_envs.spec.rules import Rule
 from rl_envs.spec.state import Episode, blank_of, state_layout
 from rl_envs.spec.world import World
-
-T = TypeVar("T")
 
 
 class EpisodeLogic(NamedTuple):
@@ -76,7 +72,7 @@ def episode_logic(world: World) -> EpisodeLogic:
 _drivers: dict[Any, Any] = {}
 
 
-def driver_for(build: Callable[[World, list[Part]], T], world: World, parts: list[Part], layout: Layout) -> T:
+def driver_for[T](build: Callable[[World, list[Part]], T], world: World, parts: list[Part], layout: Layout) -> T:
     """What `build` makes of the world's rules. It is kept, since finding its machine code is then far quicker."""
     key = (build, type(world), world.rules(), layout, len(world.actions()) * world.continuous_actions())
     if key not in _drivers:

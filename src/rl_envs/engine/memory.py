@@ -1,7 +1,5 @@
 """Refuses a batch that needs more memory than this process can take before the system ends it."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Iterator
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Loops that write the observations of some of a block's envs, with their noise."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

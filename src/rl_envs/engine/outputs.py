@@ -1,7 +1,5 @@
 """Writes one env's observation, and a block's `info`."""
 
-from __future__ import annotations
-
 import math
 from types import SimpleNamespace
 from typing import Any

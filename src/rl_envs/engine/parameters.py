@@ -4,8 +4,6 @@ They are stored as the state is, in blocks, so rules that read them still vector
 serves all. There are two such tables: the actual values, and the nominal ones, which have the middle of each range.
 """
 
-from __future__ import annotations
-
 import functools
 import zlib
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Fills the parts of an observation that are pictures: by the compiled renderer, or by a flat world's own view."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Sequence
 from typing import Any

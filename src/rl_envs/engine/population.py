@@ -1,7 +1,5 @@
 """Owns the envs' state and options, and the record that points to them. A subclass has a driver run them."""
 
-from __future__ import annotations
-
 import functools
 import weakref
 from collections.abc import Iterable

@@ -3,8 +3,6 @@
 One compiled function serves single envs and batches alike.
 """
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Callable
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """What `env.unwrapped.state` gives: the state at one moment, by name, which cannot be changed."""
 
-from __future__ import annotations
-
 import copy
 from collections.abc import Sequence
 from types import SimpleNamespace

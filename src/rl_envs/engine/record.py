@@ -1,7 +1,5 @@
 """The one record that compiled code is given: the world's parameters, the envs, and where to read and write."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable
 from types import SimpleNamespace

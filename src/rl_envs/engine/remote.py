@@ -1,7 +1,5 @@
 """Lets other compiled code, such as a learner's, reset and step an env with no Python in between."""
 
-from __future__ import annotations
-
 import dataclasses
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Runs a world's scene rules, to list what is in front of each env's camera."""
 
-from __future__ import annotations
-
 import functools
 import math
 from typing import Any

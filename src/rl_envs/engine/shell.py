@@ -1,7 +1,5 @@
 """What the single env and the vector env have in common: seeds, pictures, snapshots and copies."""
 
-from __future__ import annotations
-
 import functools
 import hashlib
 import numbers
@@ -43,7 +41,7 @@ class Shell(Adjustable):
     @briefly
     def _set_up(self, settings: Settings, width: int | None, height: int | None, **keywords: Any) -> None:
         """`keywords` are those that are not the world's own."""
-        # CPython 3.12 reads attributes a fifth faster from a dict that shares no keys with other instances.
+        # CPython reads attributes faster from a dict that shares no keys with other instances.
         self.__dict__ = dict(vars(self))
         world = settings.world
         self._adopt(settings, {name: self._checked(name, value, world) for name, value in keywords.items()})
@@ -127,7 +125,8 @@ class Shell(Adjustable):
         with self._turn:
             own = self._simulation.observation
             chosen = own if observation is None else own.choosing(observation)
-            return chosen.arranged(list(map(self._as_returned, self._simulation.observe(chosen), chosen.parts)))
+            rows = self._simulation.observe(chosen)
+            return chosen.arranged(list(map(self._as_returned, rows, chosen.parts, strict=True)))
 
     def _as_returned(self, rows: Any, part: Part) -> Any:
         return rows

@@ -1,7 +1,5 @@
 """Runs envs on the processor: hands jobs to its driver, and calls outside physics and cameras in between."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Callable
 from types import SimpleNamespace

@@ -1,7 +1,5 @@
 """Snapshots, and the check that one fits the env that is given it."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Mapping
 from typing import Any, NamedTuple

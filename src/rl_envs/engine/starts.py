@@ -1,7 +1,5 @@
 """Reads the `start` in the options of `reset`."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 

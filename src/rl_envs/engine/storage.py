@@ -1,7 +1,5 @@
 """Where the envs' state lives, and how Python reads and writes one env's by name."""
 
-from __future__ import annotations
-
 import functools
 import math
 from collections.abc import Mapping

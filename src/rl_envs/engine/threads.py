@@ -4,8 +4,6 @@ Ctrl-C can strike between any two lines here. So this uses only queues and locks
 cannot leave half changed, and not `concurrent.futures`.
 """
 
-from __future__ import annotations
-
 import collections
 import functools
 import math
@@ -14,9 +12,6 @@ import queue
 import threading
 import time
 from collections.abc import Callable, Iterable
-from typing import TypeVar
-
-T = TypeVar("T")
 
 Work = Callable[[int, int], object]
 """Does something to the envs from a first one up to an end."""
@@ -69,7 +64,7 @@ class Team:
         self.threads = min(threads, self._pieces)
         self.needed = self.threads > 1 or self._trials > 0
 
-    def timed(self, step: Callable[[], T]) -> T:
+    def timed[T](self, step: Callable[[], T]) -> T:
         began = time.perf_counter()
         result = step()
         if self._trials:

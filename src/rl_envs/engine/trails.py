@@ -1,7 +1,5 @@
 """The recent history that views draw as trails. It is kept only for an env that has a render mode."""
 
-from __future__ import annotations
-
 import dataclasses
 from typing import Annotated
 

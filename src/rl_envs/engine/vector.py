@@ -1,7 +1,5 @@
 """Many envs of one world as a `gymnasium.vector.VectorEnv`."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Mapping, Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """Moves on a grid, by name. A cell is (row, column), from the top left."""
 
-from __future__ import annotations
-
 from collections.abc import Container
 
 Cell = tuple[int, int]

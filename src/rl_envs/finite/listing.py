@@ -1,7 +1,5 @@
 """Asks a finite world's function about every state and action, and makes a table of the answers."""
 
-from __future__ import annotations
-
 import array
 import collections
 import contextlib

@@ -1,7 +1,5 @@
 """Experts that look their action up."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from numpy.typing import NDArray

@@ -1,7 +1,5 @@
 """A finite world as data: its table, where it starts, and what is known about each state."""
 
-from __future__ import annotations
-
 import dataclasses
 import functools
 from collections.abc import Hashable, Mapping, Sequence

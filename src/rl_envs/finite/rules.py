@@ -1,7 +1,5 @@
 """A step is one draw from the table's row for the state and the action."""
 
-from __future__ import annotations
-
 import functools
 from typing import Protocol
 

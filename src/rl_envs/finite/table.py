@@ -1,7 +1,5 @@
 """What follows from a `Process`, whichever world supplies it."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, ClassVar
 

@@ -1,7 +1,5 @@
 """A finite world, written as one plain function from a state and an action to its outcomes."""
 
-from __future__ import annotations
-
 import dataclasses
 import functools
 from collections.abc import Callable, Iterable, Mapping, Sequence

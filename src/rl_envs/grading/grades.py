@@ -1,7 +1,5 @@
 """Plays each submission on the same seeds, and gives a row of the grade sheet for each."""
 
-from __future__ import annotations
-
 import os
 import sys
 import threading
@@ -38,7 +36,7 @@ def grades(
     seed: int,
     limits: Limits,
     jobs: int,
-) -> Generator[Grade, None, None]:
+) -> Generator[Grade]:
     """In the order of the files, `jobs` at a time. Closing it ends the submissions that are still running."""
     cancelled, making = threading.Event(), threading.Lock()
 

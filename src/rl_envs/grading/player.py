@@ -3,8 +3,6 @@
 It is run as a script and imports none of rl_envs, so that it starts quickly.
 """
 
-from __future__ import annotations
-
 import importlib.machinery
 import importlib.util
 import json

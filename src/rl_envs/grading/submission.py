@@ -1,7 +1,5 @@
 """A submitted file as a policy, under limits of time and memory. It guards against accidents, and is not a sandbox."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import os
@@ -88,7 +86,7 @@ class Submission:
                 return reply["action"]
             status = next(known for known in ("error", "exit", "memory") if known == reply["status"])
             raise Failure(status, str(reply["message"]))
-        except (ValueError, TypeError, LookupError, RecursionError, StopIteration):
+        except ValueError, TypeError, LookupError, RecursionError, StopIteration:
             raise Failure("bad action", "its answer is too long, or cannot be read") from None
 
     def _watch(self) -> None:

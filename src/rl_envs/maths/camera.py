@@ -1,7 +1,5 @@
 """The pinhole camera, for rules that judge a picture and for the renderers that draw it."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from rl_envs.compiler.jit import rule

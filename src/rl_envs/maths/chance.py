@@ -1,7 +1,5 @@
 """Random numbers for rules: SplitMix64 (Steele, Lea and Flood, 2014), whose whole state is one word an env."""
 
-from __future__ import annotations
-
 import math
 from typing import Protocol
 

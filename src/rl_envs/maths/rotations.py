@@ -1,7 +1,5 @@
 """Rotations, as quaternions and as axes."""
 
-from __future__ import annotations
-
 import math
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Small helpers for single numbers."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

@@ -3,8 +3,6 @@
 A call to the `math` module's would stop a loop from being vectorised, and each platform's rounds differently.
 """
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Vectors in the plane. A direction is a unit vector, so turning needs no sines or cosines."""
 
-from __future__ import annotations
-
 import math
 from typing import NamedTuple
 

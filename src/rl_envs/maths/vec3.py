@@ -1,7 +1,5 @@
 """Vectors that work alike in Python and in compiled rules."""
 
-from __future__ import annotations
-
 import math
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Checks of what users give for options and starts."""
 
-from __future__ import annotations
-
 import dataclasses
 import numbers
 from collections.abc import Callable, Iterable, Mapping

@@ -1,7 +1,5 @@
 """Finds the mistakes in what a world declares, before anything is compiled."""
 
-from __future__ import annotations
-
 import inspect
 from typing import TYPE_CHECKING, Any
 

@@ -1,7 +1,5 @@
 """The exact model of a finite world. One `outcome` rule gives both the table and the sampled step."""
 
-from __future__ import annotations
-
 import copy
 import dataclasses
 import itertools

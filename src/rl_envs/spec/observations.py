@@ -1,7 +1,5 @@
 """An observation as named parts, each with a dtype, a shape, bounds and the rule that writes it."""
 
-from __future__ import annotations
-
 import dataclasses
 import functools
 import math
@@ -98,7 +96,10 @@ class Observation:
                 return {name: number_parts(inner[name], write[name]) for name in sorted(inner)}
             if isinstance(inner, tuple | spaces.Tuple) and not all(isinstance(item, Column) for item in inner):
                 each = write if isinstance(write, tuple) else _split(write, len(inner))
-                return tuple(map(number_parts, inner, each))
+                if len(each) != len(inner):
+                    cause = f"this Tuple space has {len(inner)} parts, but observe in Rules has {len(each)} rules"
+                    raise RuleError(place_of(describer), cause)
+                return tuple(map(number_parts, inner, each, strict=True))
             if not callable(write):
                 raise RuleError(place_of(describer), "this space has one part, so observe in Rules must be one rule")
             parts.append(_part(inner, write, describer))

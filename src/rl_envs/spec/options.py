@@ -1,19 +1,16 @@
 """Declares a world's options, and the constants that are derived from them. Together they are its parameters."""
 
-from __future__ import annotations
-
+import annotationlib
 import contextvars
 import dataclasses
 import functools
 import inspect
-from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, Self, TypeVar, cast, dataclass_transform, get_type_hints
+from collections.abc import Callable, KeysView, Mapping
+from typing import TYPE_CHECKING, Any, Self, cast, dataclass_transform, get_type_hints
 
 from rl_envs.compiler.errors import RuleError, place_of
 from rl_envs.compiler.layout import Array, Layout, kind_of, layout_from, scalars_of
 from rl_envs.spec.checks import ANY, WHOLE, Check, flag
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 Source = tuple[str, str]
 """An option, as the names of its class and of itself."""
@@ -23,7 +20,12 @@ ANY_SOURCE = ("", "")  # Stands for what a value cached in some other way may ha
 _sources_read: contextvars.ContextVar[set[Source] | None] = contextvars.ContextVar("sources_read", default=None)
 
 
-def per_class(function: F) -> F:
+def annotated_in(cls: type) -> KeysView[str]:
+    """The names that the class itself annotates. Their types need not exist yet."""
+    return annotationlib.get_annotations(cls, format=annotationlib.Format.FORWARDREF).keys()
+
+
+def per_class[F: Callable[..., Any]](function: F) -> F:
     """`functools.cache`, which the type checker does not let take a class."""
     return cast(F, functools.cache(function))
 
@@ -74,8 +76,9 @@ class Options:
     """Subclasses are frozen dataclasses whose fields, declared with `option`, are checked when made."""
 
     def __init_subclass__(cls) -> None:
+        annotated = annotated_in(cls)
         for name, member in vars(cls).items():
-            if isinstance(member, dataclasses.Field) and name not in inspect.get_annotations(cls):
+            if isinstance(member, dataclasses.Field) and name not in annotated:
                 raise RuleError(
                     place_of(cls, name), f"the option {name} needs a type, as in {name}: float = option(...)"
                 )

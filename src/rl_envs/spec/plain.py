@@ -1,7 +1,5 @@
 """Options as data that JSON can hold, for the `EnvSpec` that Gymnasium and Minari store, and for snapshots."""
 
-from __future__ import annotations
-
 import enum
 import os
 from collections.abc import Mapping

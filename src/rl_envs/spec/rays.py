@@ -1,7 +1,5 @@
 """Where rays meet each shape, in the shape's own axes. Each vector here holds one ray, or a pack of them."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from rl_envs.compiler.jit import rule

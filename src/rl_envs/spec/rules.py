@@ -1,7 +1,5 @@
 """How a world hands its rules to the engine."""
 
-from __future__ import annotations
-
 import dataclasses
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple

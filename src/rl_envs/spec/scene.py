@@ -1,7 +1,5 @@
 """How a world describes what a camera sees: as simple solids, which a rule of the state puts on a stage."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """The options that a user gave a world, of which some may be drawn for each episode or differ between envs."""
 
-from __future__ import annotations
-
 import dataclasses
 import functools
 import itertools

@@ -1,16 +1,12 @@
 """Declares a world's state: annotated fields, of which some may be arrays or many entities."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from types import SimpleNamespace
-from typing import Any, ClassVar, Generic, TypeVar, get_args, get_origin, get_type_hints
+from typing import Any, ClassVar, get_args, get_origin, get_type_hints
 
 from rl_envs.compiler.errors import RuleError, place_of
 from rl_envs.compiler.layout import Array, Bits, Layout, assembled, flattened, kind_of, width
-from rl_envs.spec.options import per_class
-
-T = TypeVar("T")
+from rl_envs.spec.options import annotated_in, per_class
 
 
 class Episode:
@@ -26,7 +22,7 @@ class Episode:
     ended: bool
 
 
-class Many(Generic[T]):
+class Many[T]:
     """A fixed number of entities, as in `cars: Many[Car]`, where `Car` is a class of annotated numbers and tuples."""
 
     def __len__(self) -> int:
@@ -57,7 +53,7 @@ def state_layout(cls: type, is_entity: bool = False) -> Layout:
 
 
 def _place_of_field(cls: type, name: str) -> str:
-    return place_of(next(base for base in cls.__mro__ if name in getattr(base, "__annotations__", ())), name)
+    return place_of(next(base for base in cls.__mro__ if name in annotated_in(base)), name)
 
 
 def blank_of(cls: type, is_entity: bool = False) -> SimpleNamespace:
@@ -73,6 +69,6 @@ def blank_of(cls: type, is_entity: bool = False) -> SimpleNamespace:
             try:
                 given = list(flattened(getattr(cls, name), kind)) if hasattr(cls, name) else [0] * width(kind)
                 blank[name] = assembled(iter(given), kind)
-            except (TypeError, ValueError):
+            except TypeError, ValueError:
                 raise RuleError(_place_of_field(cls, name), f"the default of {name} is not a {kind.__name__}") from None
     return SimpleNamespace(**blank)

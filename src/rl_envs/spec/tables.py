@@ -1,7 +1,5 @@
 """Reads a user's MDP into a `Model`, and refuses one that is not an MDP."""
 
-from __future__ import annotations
-
 import itertools
 import numbers
 import reprlib
@@ -46,7 +44,7 @@ def read_table(table: Any, first_state: int = 0, first_action: int = 0) -> Model
     entries = [row[a] for row, taken in zip(rows, stand_ins(offered).tolist(), strict=True) for a in taken]
     try:
         outcomes = _outcomes(itertools.chain.from_iterable(entries))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         pair = next(k for k, entry in enumerate(entries) if offered.flat[k] and not _is_readable(entry))
         raise ValueError(
             f"{label(*divmod(pair, len(used)))} must be a list of "
@@ -94,7 +92,7 @@ def _outcomes(outcomes: Any) -> FloatRows:
 def _is_readable(entry: Any) -> bool:
     try:
         _outcomes(entry)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return False
     return True
 
@@ -111,7 +109,7 @@ def _is_pair_of_arrays(table: Any) -> bool:
             return True
         chances = np.array(chances, float)
         return chances.shape[1] == chances.shape[2] and np.allclose(chances.sum(axis=2), 1)
-    except (TypeError, ValueError, LookupError):
+    except TypeError, ValueError, LookupError:
         return False
 
 

@@ -1,10 +1,7 @@
 """What a world supplies to the engine."""
 
-from __future__ import annotations
-
 import contextvars
 import dataclasses
-import inspect
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple, Protocol
 
@@ -16,7 +13,7 @@ from rl_envs.compiler.errors import RuleError, place_of
 from rl_envs.spec.checks import PIXELS, Check, Several
 from rl_envs.spec.declarations import check_declarations
 from rl_envs.spec.observations import Column, Described, Observation, picture_parts, read_names
-from rl_envs.spec.options import Options, option
+from rl_envs.spec.options import Options, annotated_in, option
 from rl_envs.spec.rules import Rules, SameCode
 from rl_envs.spec.scene import Stage
 
@@ -108,7 +105,7 @@ class World(Options):
     )
 
     def __init_subclass__(cls) -> None:
-        for name in _VIEWING.keys() & vars(cls).keys() - inspect.get_annotations(cls).keys():
+        for name in _VIEWING.keys() & vars(cls).keys() - annotated_in(cls):
             if not isinstance(vars(cls)[name], dataclasses.Field):  # A method or a constant must not be hidden.
                 cls.__annotations__[name] = ClassVar[Any]
         super().__init_subclass__()

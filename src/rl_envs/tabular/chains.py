@@ -1,7 +1,5 @@
 """The Markov chain that a policy makes of a model, and the values of its states."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np

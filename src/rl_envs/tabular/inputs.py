@@ -1,7 +1,5 @@
 """Finds the model in what users hand to a planner."""
 
-from __future__ import annotations
-
 import dataclasses
 from typing import Any, NamedTuple
 

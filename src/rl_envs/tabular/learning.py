@@ -3,8 +3,6 @@
 Each gives a `Learned` or, with `runs=`, a `Runs`.
 """
 
-from __future__ import annotations
-
 import warnings
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The learning methods, as Sutton and Barto give them. Each runs as plain Python, or compiled for many runs."""
 
-from __future__ import annotations
-
 from rl_envs.tabular.moves import (
     back_up,
     column_of,

@@ -1,7 +1,5 @@
 """What the learning methods are made of: stepping, choosing an action, and moving an entry toward a target."""
 
-from __future__ import annotations
-
 import math
 
 from rl_envs.compiler.jit import rule

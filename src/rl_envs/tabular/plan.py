@@ -1,7 +1,5 @@
 """The steps that the planners are made of, with the care that rounding and a gamma of 1 need."""
 
-from __future__ import annotations
-
 import collections
 import dataclasses
 import itertools
@@ -102,7 +100,7 @@ class Plan:
         """Actions that only nearly tie can lose a lot over billions of steps."""
         try:
             return bool((self.evaluate() >= self.values - 1e-8 * self.sizes()).all())
-        except (DivergenceError, TooSlowToEnd):
+        except DivergenceError, TooSlowToEnd:
             return False
 
 

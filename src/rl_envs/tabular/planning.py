@@ -1,7 +1,5 @@
 """Exact answers from a known model. Each function takes an env that has `P`, or such a table itself."""
 
-from __future__ import annotations
-
 import contextlib
 import dataclasses
 import functools

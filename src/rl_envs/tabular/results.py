@@ -1,7 +1,5 @@
 """What the learners give back."""
 
-from __future__ import annotations
-
 import dataclasses
 import functools
 from collections.abc import Iterator

@@ -4,8 +4,6 @@ Without discounting, an action that goes round in circles can tie with one that 
 is far enough away changes the values by less than floating point can show.
 """
 
-from __future__ import annotations
-
 import numpy as np
 from scipy import sparse
 

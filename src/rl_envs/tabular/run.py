@@ -3,8 +3,6 @@
 A `PythonRun` does those with any Gymnasium env. A `CompiledRun` does the same in machine code, with one of ours.
 """
 
-from __future__ import annotations
-
 import dataclasses
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple

@@ -1,7 +1,5 @@
 """The keywords that every learner takes."""
 
-from __future__ import annotations
-
 import dataclasses
 import functools
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """Sets up each run of a method and collects what it learned. Many runs on one of our own worlds are compiled."""
 
-from __future__ import annotations
-
 import dataclasses
 import functools
 import secrets

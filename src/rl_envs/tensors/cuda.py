@@ -1,7 +1,5 @@
 """All that only a GPU can run: loading PTX, launching it on PyTorch's stream, and reading its memory."""
 
-from __future__ import annotations
-
 import functools
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Where a batch of tensors runs. The processor does all that a GPU does, but one env after another."""
 
-from __future__ import annotations
-
 import ctypes
 import importlib.util
 import pickle

@@ -3,8 +3,6 @@
 They take `(record, ports, job, env)`. The ports come apart from the record, so that each launch can have its own.
 """
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 from rl_envs.compiler.instructions import unsigned

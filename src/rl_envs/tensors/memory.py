@@ -1,7 +1,5 @@
 """The device's copies of the record's arrays, and the ports that tell a launch where its tensors are."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Iterator, Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """Runs envs whose memory is on a device. The arrays of `Population` serve only to carry things there and back."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from types import SimpleNamespace
 from typing import Any

@@ -1,7 +1,5 @@
 """The batch that `make_vec(..., device=...)` gives. It differs from NumPy's only in what it takes and returns."""
 
-from __future__ import annotations
-
 import importlib.util
 from collections.abc import Mapping
 from typing import Any

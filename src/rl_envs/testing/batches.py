@@ -1,7 +1,5 @@
 """Checks of the vector env."""
 
-from __future__ import annotations
-
 import copy
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Checks of a single env."""
 
-from __future__ import annotations
-
 import copy
 import gc
 import pickle

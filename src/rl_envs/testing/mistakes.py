@@ -1,7 +1,5 @@
 """Checks for the mistakes that compile. Each error ends with the rule's file, its line and the cause."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

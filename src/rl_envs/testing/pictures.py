@@ -1,7 +1,5 @@
 """Checks of rendering. They pass over a world that has no view."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import gymnasium

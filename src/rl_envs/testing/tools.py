@@ -1,7 +1,5 @@
 """What the checks share."""
 
-from __future__ import annotations
-
 import contextlib
 import copy
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Splits a text file of numbers, as people and spreadsheets save it, into headings and rows of cells."""
 
-from __future__ import annotations
-
 import itertools
 import re
 from pathlib import Path

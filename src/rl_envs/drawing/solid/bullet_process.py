@@ -3,8 +3,6 @@
 PyBullet ends its process when the window is closed, or when it cannot get OpenGL. This way, that is not the user's.
 """
 
-from __future__ import annotations
-
 import contextlib
 import functools
 import pickle
@@ -61,7 +59,7 @@ class WindowClient(Client):
             pickle.dump(request, self._process.stdin)
             self._process.stdin.flush()
             result, error = pickle.load(self._process.stdout)
-        except (EOFError, OSError, ValueError, pickle.UnpicklingError):
+        except EOFError, OSError, ValueError, pickle.UnpicklingError:
             self.close()
             raise WindowGone from None
         except BaseException:  # After Ctrl-C, questions and answers would be out of step.

@@ -1,7 +1,5 @@
 """A scene's solids as PyBullet bodies, and the picture that its software renderer takes of them."""
 
-from __future__ import annotations
-
 import collections
 import math
 from collections.abc import Mapping, Sequence

@@ -1,7 +1,5 @@
 """The view of a scene for an id that runs on PyBullet, which then draws the bodies and has a window of its own."""
 
-from __future__ import annotations
-
 import contextlib
 import functools
 from collections.abc import Sequence
@@ -16,7 +14,7 @@ from rl_envs.drawing.solid.bullet_stage import BulletStage, Prop
 from rl_envs.drawing.solid.bullet_window import INSET, BulletWindow
 from rl_envs.drawing.solid.extras import Shot
 from rl_envs.drawing.solid.view import SceneView
-from rl_envs.drawing.view import Trail, View, W
+from rl_envs.drawing.view import Trail, View
 from rl_envs.drawing.window import Frame, has_display
 from rl_envs.spec.scene import GHOST, fields_of
 
@@ -32,7 +30,7 @@ def _as_ghosts(solids: FloatRows) -> FloatRows:
     return ghosts
 
 
-class BulletView(SceneView[W]):
+class BulletView[W](SceneView[W]):
     """Without `pybullet`, it is a plain SceneView."""
 
     pybullet: Any = None

@@ -1,7 +1,5 @@
 """Shows a scene in PyBullet's own window."""
 
-from __future__ import annotations
-
 import contextlib
 import math
 import tempfile

@@ -1,7 +1,5 @@
 """What a view adds to a scene for a person's sake: an outside camera, lines, and models that Python moves."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The sun, the sky and the haze, and a pixel's colour and class packed into one integer: its paint."""
 
-from __future__ import annotations
-
 from rl_envs.compiler.jit import rule
 from rl_envs.compiler.packs import Pack, least, whole
 from rl_envs.maths.vec3 import Vec3, length

@@ -1,7 +1,5 @@
 """The rectangle of pixels that a solid, or its shadow, can cover."""
 
-from __future__ import annotations
-
 import math
 from typing import NamedTuple
 

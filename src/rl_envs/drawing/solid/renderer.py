@@ -1,7 +1,5 @@
 """Hands scenes to the compiled renderer. One piece of machine code serves every world."""
 
-from __future__ import annotations
-
 import contextlib
 import functools
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """Adds what a URDF file looks like to a scene. PyBullet reads the file, and trimesh the meshes that it names."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The base of the views of 3-D worlds. By itself, it shows a scene through the scene's own camera."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
@@ -12,7 +10,7 @@ from rl_envs.drawing import palette
 from rl_envs.drawing.canvas import Canvas
 from rl_envs.drawing.solid.extras import Shot, solids_of
 from rl_envs.drawing.solid.renderer import Renderer
-from rl_envs.drawing.view import Trail, View, W
+from rl_envs.drawing.view import Trail, View
 from rl_envs.drawing.window import Frame, surface_of
 from rl_envs.engine.scenes import SceneLister
 from rl_envs.maths.camera import Camera
@@ -21,7 +19,7 @@ from rl_envs.spec.scene import Takes
 _ONLY = np.zeros(1, np.int64)
 
 
-class SceneView(View[W]):
+class SceneView[W](View[W]):
     inset_name, inset_share = "", 0.34
 
     def __init__(self, world: W, width: int, height: int) -> None:

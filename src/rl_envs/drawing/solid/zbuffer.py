@@ -4,8 +4,6 @@ A picture is drawn in bands of rows that fit the processor's cache: first the gr
 then their shadows. For smooth edges, each pixel has four samples, which are averaged.
 """
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 from rl_envs.compiler.instructions import unsigned

@@ -1,7 +1,5 @@
 """The ten-armed testbed (Sutton and Barto, section 2.3). Each episode is a new bandit."""
 
-from __future__ import annotations
-
 from rl_envs.authoring import NOT_NEGATIVE, Episode, Floats, Ints, Number, Options, Rules, normals, option, rule
 
 

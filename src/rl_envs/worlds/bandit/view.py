@@ -1,7 +1,5 @@
 """Each arm's distribution of rewards, how often it has been pulled, and the last reward."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from rl_envs.drawing import palette

@@ -1,7 +1,5 @@
 """The bandit's spaces and expert."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Any
 

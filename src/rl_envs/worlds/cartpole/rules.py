@@ -1,7 +1,5 @@
 """Cart-pole's constants and equations (Barto, Sutton and Anderson, 1983), stepped by Euler's method."""
 
-from __future__ import annotations
-
 import math
 
 from rl_envs.authoring import (

@@ -1,7 +1,5 @@
 """The cart on its track, the pole, and the force as an arrow."""
 
-from __future__ import annotations
-
 import math
 
 from rl_envs.drawing import palette

@@ -1,7 +1,5 @@
 """A camera operator that works from the observation. Of a fan of velocities it takes the best that misses the trees."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

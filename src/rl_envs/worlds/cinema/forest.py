@@ -1,7 +1,5 @@
 """An endless forest. The ground is cut into square plots, and each plot's tree follows from the episode's seed."""
 
-from __future__ import annotations
-
 import math
 
 from rl_envs.authoring import Bits, Vec2, along, clip, distance, next_fraction, rule, scramble, unsigned

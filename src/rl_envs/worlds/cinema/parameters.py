@@ -1,7 +1,5 @@
 """The options of filming in a forest."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

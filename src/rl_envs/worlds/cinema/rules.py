@@ -1,7 +1,5 @@
 """Keep circling a wandering subject, at the right size and in sight, and do not hit a tree."""
 
-from __future__ import annotations
-
 import math
 
 from rl_envs.authoring import (

@@ -1,7 +1,5 @@
 """What the camera sees in the forest: the subject, and the trees."""
 
-from __future__ import annotations
-
 from rl_envs.authoring import CONE, CYLINDER, Ground, Look, Scene, Stage, Vec3, distance, in_sight, rule
 from rl_envs.worlds.cinema.forest import plots, tree_in
 from rl_envs.worlds.cinema.parameters import CEILING, Parameters

@@ -1,7 +1,5 @@
 """The forest from above, with both trails and the circle from which the subject has the right size."""
 
-from __future__ import annotations
-
 from rl_envs.authoring import UPRIGHT, Vec3
 from rl_envs.drawing import palette
 from rl_envs.drawing.canvas import Canvas

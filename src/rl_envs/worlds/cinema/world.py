@@ -1,7 +1,5 @@
 """The spaces and the expert of filming in a forest."""
 
-from __future__ import annotations
-
 import dataclasses
 import functools
 from collections.abc import Callable, Mapping, Sequence

@@ -1,7 +1,5 @@
 """The car: a kinematic bicycle, and a rectangle for collisions."""
 
-from __future__ import annotations
-
 import math
 
 from rl_envs.authoring import Vec2, across, along, clip, direction, left_of, rotated, rule

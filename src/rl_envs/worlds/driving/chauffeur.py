@@ -1,7 +1,5 @@
 """Turns what an expert wants into an action, for either kind of control. Each argument has a value for each env."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

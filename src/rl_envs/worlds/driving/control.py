@@ -1,7 +1,5 @@
 """The controller that keeps a car to its lane and its speed, and how an action reaches our car."""
 
-from __future__ import annotations
-
 from rl_envs.authoring import Floats, clip, rule
 from rl_envs.worlds.driving.car import LENGTH, MOST_ACCELERATION, MOST_STEERING, TIGHTEST_BEND, Car, bend_of
 from rl_envs.worlds.driving.road import NONE, Road, beside, change_to, segment_at

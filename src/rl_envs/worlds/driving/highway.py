@@ -1,7 +1,5 @@
 """Drive fast through traffic. The spaces, the scaling and the reward are those of highway-env's `highway-v0`."""
 
-from __future__ import annotations
-
 from typing import Any, ClassVar
 
 from gymnasium import spaces

@@ -1,7 +1,5 @@
 """Cross or turn at an unsigned junction. Where two ways meet, the car that came first goes first."""
 
-from __future__ import annotations
-
 import functools
 import math
 from collections.abc import Mapping, Sequence
@@ -53,7 +51,7 @@ class Arriver(Car):
 
 
 class Junction(Traffic):
-    cars: Many[Arriver]  # type: ignore[assignment]
+    cars: Many[Arriver]
     time: float  # s
     barged_in: bool  # Whether our car has crossed the line when it should have given way.
 

@@ -1,7 +1,5 @@
 """Lap a track, near its middle and as fast as the tyres' grip allows."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 

@@ -1,7 +1,5 @@
 """Join a two-lane highway from a ramp, before the ramp ends."""
 
-from __future__ import annotations
-
 from typing import Any, ClassVar
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Pass slow cars on a two-way road. Oncoming cars do not brake for one that is on their side."""
 
-from __future__ import annotations
-
 from typing import Any, ClassVar
 
 from gymnasium import spaces

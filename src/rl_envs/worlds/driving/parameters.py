@@ -1,7 +1,5 @@
 """The options that the driving tasks share."""
 
-from __future__ import annotations
-
 import math
 from typing import Any, ClassVar
 

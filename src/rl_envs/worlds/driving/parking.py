@@ -1,7 +1,5 @@
 """Park in a given bay among parked cars. The observation is a goal Dict, for hindsight replay."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar

@@ -1,7 +1,5 @@
 """The views that keep still while the cars move: the junction, the track and the car park."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Hashable
 from typing import Any

@@ -4,8 +4,6 @@ It takes the other cars to keep their speeds. Ours is in a lane, at one of the m
 lattice that moves along at the slowest of them.
 """
 
-from __future__ import annotations
-
 import dataclasses
 import math
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """A road is a set of lanes, and a lane is a chain of straight segments. Lanes lie side by side, join and fork."""
 
-from __future__ import annotations
-
 import dataclasses
 from collections.abc import Sequence
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """What a step does on any road. Each task adds its own start, its traffic's habits and its reward."""
 
-from __future__ import annotations
-
 import functools
 
 from rl_envs.authoring import Floats, Rule, clip, indices, rule, uniform

@@ -1,7 +1,5 @@
 """What a camera on the car's bonnet sees of a track."""
 
-from __future__ import annotations
-
 from rl_envs.authoring import (
     Axes,
     Camera,

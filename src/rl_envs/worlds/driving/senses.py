@@ -1,7 +1,5 @@
 """What our car can observe: other cars as rows, a grid of speeds, and a lidar."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

@@ -1,7 +1,5 @@
 """A car from above, with its indicators and brake lights."""
 
-from __future__ import annotations
-
 import functools
 
 from rl_envs.drawing import palette

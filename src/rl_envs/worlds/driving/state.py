@@ -1,7 +1,5 @@
 """The state of the driving tasks."""
 
-from __future__ import annotations
-
 from rl_envs.authoring import Episode, Ints, Many
 from rl_envs.worlds.driving.car import Car
 

@@ -1,7 +1,5 @@
 """Reads a track: DeepRacer's table of the middle and both borders, or the racing one of the middle and two widths."""
 
-from __future__ import annotations
-
 import os
 import re
 from pathlib import Path
@@ -55,7 +53,7 @@ def _outline(where: str, table: Any, numbers: Any = None) -> Outline:
     for number, row in zip(numbers, table, strict=True):
         try:
             rows.append(cells := [float(cell) for cell in row])
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise ValueError(f"row {number} of {where} is not all numbers: {row}") from None
         if len(cells) not in (4, 6) or len(cells) != len(rows[0]):
             wanted = f"{len(rows[0])}, as the first has" if len(rows) > 1 else f"4 or 6: {_FORMS}"

@@ -1,7 +1,5 @@
 """Tracks to lap: built in, generated, or from a table of points and widths."""
 
-from __future__ import annotations
-
 import contextlib
 import functools
 import math

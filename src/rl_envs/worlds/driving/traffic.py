@@ -1,7 +1,5 @@
 """Traffic: IDM for following (Treiber and others, 2000), and MOBIL for changing lanes (Kesting and others, 2007)."""
 
-from __future__ import annotations
-
 import math
 
 from rl_envs.authoring import Many, clip, rule

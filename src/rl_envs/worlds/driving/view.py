@@ -1,7 +1,5 @@
 """The driving tasks from above: tarmac and markings, the cars, and the speed."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 
@@ -10,7 +8,7 @@ import numpy as np
 from rl_envs.authoring import Ground, Vec2
 from rl_envs.drawing import icons, palette
 from rl_envs.drawing.canvas import Canvas
-from rl_envs.drawing.view import Trail, View, W
+from rl_envs.drawing.view import Trail, View
 from rl_envs.worlds.driving.road import LANE_WIDTH, NONE, Road, Segment, beside, point_on, segment_at
 from rl_envs.worlds.driving.scenery import TARMAC
 from rl_envs.worlds.driving.sprites import SPRITE, car_icon, tree
@@ -22,7 +20,7 @@ _DASH, _DASH_EVERY = 3.0, 9.0  # m
 _BRAKE_LIGHTS = -1.0  # m/s²
 
 
-class TopView(View[W]):
+class TopView[W](View[W]):
     """Subclasses set `metre`, in pixels, and `middle`, the place at the picture's centre."""
 
     glides = True

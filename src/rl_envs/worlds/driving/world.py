@@ -1,7 +1,5 @@
 """What the driving tasks' worlds share: their actions, their other observations, their starts and their keys."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar

@@ -1,7 +1,5 @@
 """PyBullet in the place of `flight.ADVANCE`."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Boxes, spheres and cylinders as obstacles: whether the drone touches one, and whether one blocks a line."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import NamedTuple

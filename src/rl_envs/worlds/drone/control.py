@@ -3,8 +3,6 @@
 It runs once a step, and knows only the middle of any range, so it is given `w.nominal`.
 """
 
-from __future__ import annotations
-
 import math
 
 from rl_envs.authoring import Axes, Vec3, axes_of, clip, cross, length, rule, shortened, times, to_local

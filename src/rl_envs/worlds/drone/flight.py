@@ -1,7 +1,5 @@
 """The quadrotor as a rigid body, with its motors and the wind. PyBullet replaces only `ADVANCE`."""
 
-from __future__ import annotations
-
 import math
 
 from rl_envs.authoring import (

@@ -1,7 +1,5 @@
 """The radio link that carries actions to the drone. It may delay them, and it charges for their change."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from rl_envs.authoring import rule

@@ -1,7 +1,5 @@
 """Reads the `obstacles` option, and prepares URDF files for PyBullet."""
 
-from __future__ import annotations
-
 import html
 import os
 import re

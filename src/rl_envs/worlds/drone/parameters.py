@@ -1,7 +1,5 @@
 """The options that every drone task has, and the constants that its rules derive from them."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from typing import Any

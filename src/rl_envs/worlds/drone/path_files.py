@@ -1,7 +1,5 @@
 """Reads a target's `path`: a name, a list of waypoints, or a CSV file of positions that may have times."""
 
-from __future__ import annotations
-
 import datetime
 import os
 import re

@@ -1,7 +1,5 @@
 """What both drone tasks show: the obstacles, and the quadrotor as it looks from outside."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """A target's path as a table by distance along it, so that a named path or waypoints are flown at an even speed."""
 
-from __future__ import annotations
-
 import dataclasses
 import math
 from typing import NamedTuple

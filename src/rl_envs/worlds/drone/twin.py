@@ -1,7 +1,5 @@
 """What makes a drone task's PyBullet twin."""
 
-from __future__ import annotations
-
 import contextlib
 from typing import Any, ClassVar
 

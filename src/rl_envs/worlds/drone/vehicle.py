@@ -3,8 +3,6 @@
 The defaults are those of Lopes, Ferreira, Simões and Colombini (2018), from their simulator larocs/Drone_RL.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple

@@ -1,9 +1,7 @@
 """What the drone views share: who draws each twin, and the drone itself."""
 
-from __future__ import annotations
-
 import functools
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -16,12 +14,10 @@ from rl_envs.worlds.drone.flight import Flight
 from rl_envs.worlds.drone.twin import OnBullet
 from rl_envs.worlds.drone.world import Drone
 
-D = TypeVar("D", bound=Drone)
-
 _QUADROTOR = solids_from(scenery.add_quadrotor)
 
 
-class DroneView(BulletView[D]):
+class DroneView[D: Drone](BulletView[D]):
     def __init__(self, world: D, width: int, height: int) -> None:
         super().__init__(world, width, height)
         self._obstacles = world.fixed_obstacles()

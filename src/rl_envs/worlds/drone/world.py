@@ -1,7 +1,5 @@
 """What every drone task's world shares: its starts, its noise and the trial of its expert."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar

@@ -1,7 +1,5 @@
 """What every world with a camera drone shares: its actions, what it feels, its starts and its keys."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any

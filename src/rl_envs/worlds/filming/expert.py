@@ -1,7 +1,5 @@
 """A camera operator that works from the observation."""
 
-from __future__ import annotations
-
 from rl_envs.authoring import FloatRows, Vec3, atan2, clip, compiled, row_reader, rule, shortened, sin_cos, wrap_angle
 from rl_envs.worlds.drone.link import slowed
 from rl_envs.worlds.filming.gimbal import WithCamera

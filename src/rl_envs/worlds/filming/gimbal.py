@@ -1,7 +1,5 @@
 """A drone that carries a camera on a gimbal: its options, its controls, and how well it has a subject in view."""
 
-from __future__ import annotations
-
 import math
 from typing import Any, NamedTuple
 

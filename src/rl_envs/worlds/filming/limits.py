@@ -1,7 +1,5 @@
 """Refuses a shot that the drone could not fly, whichever way the target goes."""
 
-from __future__ import annotations
-
 import math
 from types import SimpleNamespace
 from typing import Any

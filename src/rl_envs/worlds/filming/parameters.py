@@ -1,7 +1,5 @@
 """The filming tasks' options, and what their rules derive from them."""
 
-from __future__ import annotations
-
 import itertools
 import math
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """The subject's paths over the ground. A shot turns with the subject's heading, so that must change gently."""
 
-from __future__ import annotations
-
 import dataclasses
 import functools
 import math

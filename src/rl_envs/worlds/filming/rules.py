@@ -1,7 +1,5 @@
 """Filming: be where the shot says, and look at the subject."""
 
-from __future__ import annotations
-
 import math
 from typing import NamedTuple
 

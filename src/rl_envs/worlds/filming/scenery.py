@@ -1,7 +1,5 @@
 """What the drone films: the subject, and the trees and bushes whose parallax shows the camera's motion."""
 
-from __future__ import annotations
-
 import math
 
 from rl_envs.authoring import (

@@ -1,7 +1,5 @@
 """Turns shots and keyframes into the tables that the rules read, with a row for each step."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 

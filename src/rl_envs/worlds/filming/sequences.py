@@ -1,7 +1,5 @@
 """Shots that are flown in turn. Each begins with a join, in which it takes over from the one before."""
 
-from __future__ import annotations
-
 import itertools
 import math
 from collections.abc import Sequence

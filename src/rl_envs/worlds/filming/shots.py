@@ -4,8 +4,6 @@ Each gives the drone's place in the target's system: x ahead of the subject, y t
 It takes the radius r, the altitude h and the shot's progress p, which eases from 0 to 1.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """The rules for what most shots do without: looking away, rails, props, sequences, obstacles, a size and a zoom."""
 
-from __future__ import annotations
-
 import dataclasses
 
 from rl_envs.authoring import (

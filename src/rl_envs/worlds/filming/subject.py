@@ -1,7 +1,5 @@
 """The person who is filmed: the room that they take, how they look, and how tall they are in a picture."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

@@ -1,9 +1,7 @@
 """The shot from outside, with the wanted and the flown path and the camera's frustum, and the film itself."""
 
-from __future__ import annotations
-
 import math
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -19,8 +17,6 @@ from rl_envs.worlds.filming.rules import State
 from rl_envs.worlds.filming.script import eased
 from rl_envs.worlds.filming.world import Filming
 
-C = TypeVar("C", bound=CameraDrone)
-
 _STRETCH, _EVERY = 400, 5  # The wanted path is worked out for this many steps at a time, at every so many.
 _LARGER_THAN_LIFE = 4.0  # From outside, a drone at its true size would be a speck.
 _RIGHTING = math.radians(-93), math.radians(-118)  # Between these tilts, the film is turned by half a turn.
@@ -33,7 +29,7 @@ def righted(camera: Camera, tilt: float) -> Camera:
     return camera._replace(axes=Axes(forward, cosine * left + sine * up, cosine * up - sine * left))
 
 
-class CameraDroneView(DroneView[C]):
+class CameraDroneView[C: CameraDrone](DroneView[C]):
     inset_name = "film"
     outside_tilt = -0.42  # rad
 

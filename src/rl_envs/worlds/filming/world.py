@@ -1,7 +1,5 @@
 """The filming tasks' spaces, shots and expert."""
 
-from __future__ import annotations
-
 import dataclasses
 import functools
 import math

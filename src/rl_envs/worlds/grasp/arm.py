@@ -1,7 +1,5 @@
 """The Franka Panda's geometry, from its maker's table of Denavit-Hartenberg parameters."""
 
-from __future__ import annotations
-
 import math
 from typing import NamedTuple
 

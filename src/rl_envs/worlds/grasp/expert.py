@@ -1,7 +1,5 @@
 """Goes for the nearest object, turns the fingers across its narrow side, sinks, closes and lifts."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

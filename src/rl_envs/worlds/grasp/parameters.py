@@ -1,7 +1,5 @@
 """The grasping task's options, and the layout of its tray."""
 
-from __future__ import annotations
-
 from rl_envs.authoring import FloatRows, Number, OneOf, Options, Vec3, derived, option
 from rl_envs.worlds.grasp.shapes import SETS, shapes_of
 

@@ -1,7 +1,5 @@
 """PyBullet moves the arm and the objects. Nothing is attached: the fingers hold by friction."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Grasping: move the hand, close it, and lift an object clear of the tray. PyBullet does all the moving."""
 
-from __future__ import annotations
-
 import math
 
 from rl_envs.authoring import (

@@ -1,7 +1,5 @@
 """What the cameras see: the tray, the objects, and the arm as simple shapes."""
 
-from __future__ import annotations
-
 from rl_envs.authoring import (
     CYLINDER,
     UPRIGHT,

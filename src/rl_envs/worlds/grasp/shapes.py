@@ -1,7 +1,5 @@
 """The objects, generated from a seed. Each shape is about its own centre, and is narrowest along its y."""
 
-from __future__ import annotations
-
 import colorsys
 import functools
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The arm and its tray as PyBullet draws them, with the camera's picture as an inset."""
 
-from __future__ import annotations
-
 from rl_envs.authoring import Vec3
 from rl_envs.drawing.solid.bullet_view import BulletView
 from rl_envs.drawing.solid.extras import Shot, watching

@@ -1,7 +1,5 @@
 """What follows from a grid's board, whichever world supplies them."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 

@@ -1,7 +1,5 @@
 """The cliff walk (Sutton and Barto, example 6.6)."""
 
-from __future__ import annotations
-
 from typing import ClassVar
 
 import numpy as np

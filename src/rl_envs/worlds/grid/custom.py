@@ -1,7 +1,5 @@
 """A grid world from the user's own map."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from typing import Any

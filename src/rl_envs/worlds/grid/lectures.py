@@ -1,7 +1,5 @@
 """The small grids that the lectures work through by hand."""
 
-from __future__ import annotations
-
 from typing import ClassVar
 
 import numpy as np

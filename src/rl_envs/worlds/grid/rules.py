@@ -1,7 +1,5 @@
 """One move on a grid. Every grid world is these rules with its own board and rewards."""
 
-from __future__ import annotations
-
 import dataclasses
 import math
 from typing import NamedTuple, Protocol

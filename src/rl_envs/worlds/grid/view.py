@@ -1,7 +1,5 @@
 """A grid's cells with their rewards, the agent and its route."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from rl_envs.authoring import COMPASS

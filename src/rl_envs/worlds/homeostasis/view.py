@@ -1,7 +1,5 @@
 """The animal between its food and its water, and a gauge for each need."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Reward as the fall in drive (Keramati and Gutkin, 2014)."""
 
-from __future__ import annotations
-
 import math
 from typing import NamedTuple
 

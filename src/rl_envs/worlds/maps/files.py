@@ -1,7 +1,5 @@
 """Map files that are not plain text: arrays, pictures, and the maps that ROS saves."""
 
-from __future__ import annotations
-
 import contextlib
 import warnings
 from pathlib import Path
@@ -53,7 +51,7 @@ def _lightness(path: Path, most_pixels: int, see_through: float) -> NDArray[np.f
                     return np.asarray(image, np.float32) / 65535
                 red, green, blue, alpha = (np.asarray(band, np.float32) / 255 for band in image.convert("RGBA").split())
                 return np.where(alpha < 0.5, np.float32(see_through), (red + green + blue) / 3)
-    except (Image.DecompressionBombError, Image.DecompressionBombWarning):
+    except Image.DecompressionBombError, Image.DecompressionBombWarning:
         pass
     except (OSError, SyntaxError, ValueError) as error:
         raise ValueError(f"the map {str(path)!r} is not a picture that can be read ({error})") from None

@@ -3,8 +3,6 @@
 No row may be lost in silence, so a line that could be one is refused instead.
 """
 
-from __future__ import annotations
-
 import re
 import string
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """What each symbol of a map stands for: our own letters and digits, and whatever `legend=` adds."""
 
-from __future__ import annotations
-
 import numbers
 import re
 import unicodedata

@@ -1,7 +1,5 @@
 """A map as text, for the "ansi" picture."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import NDArray
 

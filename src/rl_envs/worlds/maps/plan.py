@@ -1,7 +1,5 @@
 """A map once it has been read: the kind of each cell, and where its start and goals are."""
 
-from __future__ import annotations
-
 import dataclasses
 from collections.abc import Mapping
 from typing import Any, NamedTuple

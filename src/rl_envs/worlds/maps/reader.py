@@ -1,7 +1,5 @@
 """The one reader of `layout=`: a file, a string, a list of rows or an array."""
 
-from __future__ import annotations
-
 import dataclasses
 import os
 import re

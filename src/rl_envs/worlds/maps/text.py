@@ -1,7 +1,5 @@
 """Splits a map as people write it into rows of cells."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence

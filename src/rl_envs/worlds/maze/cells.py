@@ -1,7 +1,5 @@
 """What a maze's cells hold, and which are neighbours."""
 
-from __future__ import annotations
-
 from rl_envs.authoring import rule
 
 WALL, CHEESE, RAT, VISITED, FREE = range(5)  # The observation is this number divided by 4.

@@ -1,7 +1,5 @@
 """Shortest ways to the cheese, by breadth-first search from it."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

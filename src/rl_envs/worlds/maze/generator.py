@@ -1,7 +1,5 @@
 """Random mazes, by depth-first search over the cells whose row and column are both even."""
 
-from __future__ import annotations
-
 from rl_envs.authoring import Bits, Bytes, compiled, next_fraction, rule, scramble
 from rl_envs.worlds.maze.cells import FREE, OUTSIDE, WALL, neighbour, opposite
 

@@ -1,7 +1,5 @@
 """The rat's moves, its five rewards and its budget."""
 
-from __future__ import annotations
-
 import dataclasses
 
 import numpy as np

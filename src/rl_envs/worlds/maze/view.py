@@ -1,7 +1,5 @@
 """The maze, the cells visited, the rat and the cheese."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The rat maze's options, spaces and expert."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 

@@ -1,7 +1,5 @@
 """Mountain car's constants and equations (Moore, 1990; Sutton and Barto, example 10.1)."""
 
-from __future__ import annotations
-
 from rl_envs.authoring import Episode, Floats, Number, Options, Rules, clip, option, rule, sin_cos, uniform
 
 LEFT_END, GOAL, RIGHT_END, TOP_SPEED = -1.2, 0.5, 0.6, 0.07

@@ -1,7 +1,5 @@
 """The hill, the flag and the car, with its push as an arrow."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

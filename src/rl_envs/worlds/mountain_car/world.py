@@ -1,7 +1,5 @@
 """Mountain car's spaces and expert."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """A driver that knows the floor plan. It heads for the goal if the way is clear, and otherwise for the best door."""
 
-from __future__ import annotations
-
 import math
 
 from rl_envs.authoring import (

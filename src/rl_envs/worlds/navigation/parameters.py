@@ -1,7 +1,5 @@
 """The options of the robot that drives to a goal."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

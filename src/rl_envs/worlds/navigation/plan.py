@@ -1,7 +1,5 @@
 """Generates a floor plan: rooms in rows and columns, with a door at a random place between each two neighbours."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from rl_envs.authoring import Episode, Floats, Vec2, rule, uniform

@@ -1,7 +1,5 @@
 """Two wheels, a lidar, and a goal in another room."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The floor plan, the goal, the robot with its trail, and where each beam of its lidar ends."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Floor plans: the built-in rooms, grid maps and loose walls, and where on them a robot can start."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Mapping
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """Exact distances from cones and moving discs to walls. The loops over walls have no branch, so they vectorise."""
 
-from __future__ import annotations
-
 import math
 from typing import Any, NamedTuple
 

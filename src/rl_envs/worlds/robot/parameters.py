@@ -1,7 +1,5 @@
 """The robot's options, and the tables that its rules read."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

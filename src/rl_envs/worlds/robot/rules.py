@@ -1,7 +1,5 @@
 """The robot's moves, its reward and its readings."""
 
-from __future__ import annotations
-
 import math
 
 from rl_envs.authoring import (

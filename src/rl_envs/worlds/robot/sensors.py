@@ -1,7 +1,5 @@
 """The sensors on the robot's rim."""
 
-from __future__ import annotations
-
 import math
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """The floor plan, the robot, each ray and cone out to its reading, and the trail."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Hashable
 from typing import Any

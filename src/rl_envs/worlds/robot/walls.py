@@ -1,7 +1,5 @@
 """Walls sorted into square buckets, so that a step looks only at those near the robot."""
 
-from __future__ import annotations
-
 import dataclasses
 import math
 

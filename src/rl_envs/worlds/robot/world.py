@@ -1,7 +1,5 @@
 """The robot's spaces, starts and expert."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar

@@ -1,7 +1,5 @@
 """The user's own MDP, and the lecture's three policies."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Blackjack from an endless deck (Sutton and Barto, example 5.1)."""
 
-from __future__ import annotations
-
 import collections
 import functools
 import itertools

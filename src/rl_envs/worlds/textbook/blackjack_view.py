@@ -1,7 +1,5 @@
 """The two hands, beside a chart of the states with a usable ace and one of those without."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Jack's car rental (Sutton and Barto, example 4.2)."""
 
-from __future__ import annotations
-
 import functools
 import math
 

@@ -1,7 +1,5 @@
 """Jack's two car parks, beside the grid of all the states."""
 
-from __future__ import annotations
-
 import functools
 import math
 from typing import Any

@@ -1,7 +1,5 @@
 """The maze in which Dyna-Q plans (Sutton and Barto, example 8.1)."""
 
-from __future__ import annotations
-
 from rl_envs.authoring import COMPASS, Cell, FiniteWorld, Outcomes, moved
 
 SHAPE, START, GOAL = (6, 9), (2, 0), (0, 8)

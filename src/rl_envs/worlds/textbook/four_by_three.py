@@ -1,7 +1,5 @@
 """The 4×3 world (Russell and Norvig, Artificial Intelligence: A Modern Approach, chapter 17)."""
 
-from __future__ import annotations
-
 from rl_envs.authoring import COMPASS, PROBABILITY, Cell, FiniteWorld, Outcomes, moved, option, sideways
 
 SHAPE, WALLS = (3, 4), [(1, 1)]

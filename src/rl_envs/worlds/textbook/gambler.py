@@ -1,7 +1,5 @@
 """The gambler's problem (Sutton and Barto, example 4.3)."""
 
-from __future__ import annotations
-
 from rl_envs.authoring import PROBABILITY, FiniteWorld, Number, Outcomes, View, option
 
 

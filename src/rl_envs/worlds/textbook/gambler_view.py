@@ -1,7 +1,5 @@
 """The gambler's capital over time or, with an overlay, the value and the stake for each capital."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from rl_envs.authoring import FiniteState

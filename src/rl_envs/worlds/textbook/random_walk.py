@@ -1,7 +1,5 @@
 """The random walk (Sutton and Barto, example 6.2)."""
 
-from __future__ import annotations
-
 import string
 
 from rl_envs.authoring import Cell, FiniteWorld, Number, Outcomes, option

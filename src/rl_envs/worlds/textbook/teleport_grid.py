@@ -1,7 +1,5 @@
 """The grid with two teleports (Sutton and Barto, example 3.5)."""
 
-from __future__ import annotations
-
 import itertools
 
 from rl_envs.authoring import COMPASS, Cell, FiniteWorld, Outcomes, moved

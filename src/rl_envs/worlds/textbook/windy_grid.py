@@ -1,7 +1,5 @@
 """The windy grid (Sutton and Barto, example 6.5)."""
 
-from __future__ import annotations
-
 from rl_envs.authoring import COMPASS, DIAGONALS, Cell, FiniteWorld, Number, Outcomes, Several, View, option
 
 ROWS, COLUMNS = 7, 10

@@ -1,7 +1,5 @@
 """The windy grid, with each column's wind."""
 
-from __future__ import annotations
-
 import pygame
 
 from rl_envs.drawing import landmarks

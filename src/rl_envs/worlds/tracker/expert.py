@@ -1,7 +1,5 @@
 """A geometric position controller that works from the observation, in every control mode."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from rl_envs.authoring import FloatRows, Vec3, compiled, row_reader, shortened, to_local, transposed

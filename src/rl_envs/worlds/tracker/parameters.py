@@ -1,7 +1,5 @@
 """The tracker's options, and what its rules derive from them."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The flying target's paths, around a point 4 m up."""
 
-from __future__ import annotations
-
 import functools
 import math
 from collections.abc import Callable

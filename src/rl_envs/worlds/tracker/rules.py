@@ -1,7 +1,5 @@
 """Tracking: stay near the target, and inside a sphere around it."""
 
-from __future__ import annotations
-
 import dataclasses
 from typing import NamedTuple
 

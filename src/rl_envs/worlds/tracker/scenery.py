@@ -1,7 +1,5 @@
 """What the quadrotor's camera sees."""
 
-from __future__ import annotations
-
 from rl_envs.authoring import Camera, Ground, Look, Scene, Stage, add_ball, axes_of, rule
 from rl_envs.drawing import palette
 from rl_envs.worlds.drone.flight import Pursuit

@@ -1,7 +1,5 @@
 """The test of Barros and Colombini (2020): a still target, from 216 fixed starts."""
 
-from __future__ import annotations
-
 import itertools
 from typing import Any
 

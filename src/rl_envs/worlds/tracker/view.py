@@ -1,7 +1,5 @@
 """The quadrotor and its target from nearby, with both trails."""
 
-from __future__ import annotations
-
 from rl_envs.authoring import length
 from rl_envs.drawing import palette
 from rl_envs.drawing.canvas import Canvas

@@ -1,7 +1,5 @@
 """The tracker's spaces, starts and expert."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
