@@ -13,16 +13,17 @@ from typing import NamedTuple
 
 import cases
 
+# Three of them need a PyBullet or a Procgen wheel, and the last Python that has those is 3.11.
 PEERS = {
     "pyflyt": ("3.11", "PyFlyt==0.29.0"),
-    "crazyflow": ("3.12", "crazyflow==0.4.0"),
-    "irsim": ("3.11", "ir-sim==2.12.0"),
-    "envpool": ("3.12", "envpool==1.2.7"),
+    "crazyflow": ("3.14", "crazyflow==0.4.0"),
+    "irsim": ("3.14", "ir-sim==2.12.2"),
+    "envpool": ("3.14", "envpool==1.2.7"),
     "panda": ("3.11", "panda-gym==3.0.7"),
     "procgen": ("3.11", "procgen2==0.10.7"),
-    "gymnax": ("3.12", "gymnax==1.1.0"),
-    "crazyflow-gpu": ("3.12", "crazyflow==0.4.0 jax[cuda13]"),
-    "gymnax-gpu": ("3.12", "gymnax==1.1.0 jax[cuda13]"),
+    "gymnax": ("3.14", "gymnax==1.1.0"),
+    "crazyflow-gpu": ("3.14", "crazyflow==0.4.0 jax[cuda13]"),
+    "gymnax-gpu": ("3.14", "gymnax==1.1.0 jax[cuda13]"),
 }
 SLICE, TURNS = 0.12, 7
 

@@ -27,6 +27,7 @@ def sandbox(tmp_path):
     return {"env": {"NUMBA_CACHE_DIR": tmp_path / "cache", "PYTHONDONTWRITEBYTECODE": 1}, "cwd": tmp_path}
 
 
+@pytest.mark.slow
 def test_many_processes_share_a_cold_cache_and_an_edit_is_never_served_from_it(tmp_path, sandbox):
     source = PUCK.replace("-abs(s.position)", "-prices.cost(s.position)")
     (tmp_path / "own_world.py").write_text(source + "import prices\n", "utf-8")

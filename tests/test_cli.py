@@ -17,6 +17,7 @@ def test_list(command):
 
 
 @on_linux
+@pytest.mark.slow
 def test_the_tour_saves_a_moving_gif_of_each_world_when_there_is_no_display(tmp_path):
     printed = run("-m", "rl_envs", "demo", "--set", "width=96", env=NO_DISPLAY, cwd=tmp_path).stdout
     assert str(tmp_path / "out") in printed and "-13.00" in printed
@@ -25,6 +26,7 @@ def test_the_tour_saves_a_moving_gif_of_each_world_when_there_is_no_display(tmp_
         assert entry.name in printed and frames.shape[2] == 96 and (frames[0] != frames[-1]).any()
 
 
+@pytest.mark.slow
 def test_the_tour_passes_over_pybullet_in_one_line(tmp_path):
     code = """
         import sys; sys.modules["pybullet"] = None

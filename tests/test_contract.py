@@ -47,6 +47,7 @@ def test_the_expert_beats_chance_on_one_env_and_on_any_batch(id, options):
     assert chance.mean < chance.expert_mean or len(batch.action_names) == 1
 
 
+@pytest.mark.filterwarnings("ignore:.*use of fork")  # Our own threads survive it.
 @every_case
 def test_options_reach_async_workers(id, options):
     ours, theirs = (gymnasium.make_vec(id, 2, *mode, **options) for mode in ([], ["async", QUICK_START]))
@@ -111,6 +112,7 @@ def test_every_option_refuses_nonsense_by_name(entry, value):
 
 @pytest.mark.filterwarnings("ignore:the expert cannot always fly")
 @pytest.mark.parametrize("entry", AVAILABLE, ids=lambda entry: entry.name)
+@pytest.mark.slow
 def test_an_option_at_its_limit_is_refused_or_works(entry):
     declared = gymnasium.make(entry.id).unwrapped.world.declared()
     checks = {name: field.metadata["check"] for name, field in declared.items()}

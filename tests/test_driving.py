@@ -148,6 +148,7 @@ def test_mobil_passes_a_slow_car_unless_that_would_cut_someone_up():
 
 
 @pytest.mark.parametrize("name", ["Highway", "Overtake", "Merge", "Intersection"])
+@pytest.mark.slow
 def test_traffic_alone_neither_crashes_nor_jams(name, monkeypatch):
     monkeypatch.syspath_prepend(Path(__file__).parent.parent / "benchmarks")
     traffic = importlib.import_module("traffic")

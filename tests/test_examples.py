@@ -15,6 +15,7 @@ SCRIPTS = [path for path in SCRIPTS if "import deep" not in path.read_text("utf-
 
 
 @pytest.mark.parametrize("script", SCRIPTS, ids=lambda path: path.stem)
+@pytest.mark.slow
 def test_an_example_saves_its_figure(script, tmp_path):
     assert run(script, "--small", env=NO_DISPLAY, cwd=tmp_path).stdout
     assert imageio.imread(tmp_path / "out" / f"{script.stem}.png").std() > 5
@@ -22,12 +23,14 @@ def test_an_example_saves_its_figure(script, tmp_path):
         assert imageio.immeta(tmp_path / "out/film_a_shot.mp4", plugin="FFMPEG")["duration"] == 52
 
 
+@pytest.mark.slow
 def test_bucketed_q_learning_balances_the_pole(tmp_path):
     printed = run(ROOT / "examples/cartpole_buckets.py", cwd=tmp_path).stdout
     assert float(re.search(r"greedy policy: return (\S+)", printed)[1]) >= 200
 
 
 @pytest.mark.libraries
+@pytest.mark.slow
 def test_the_notebook_is_the_tutorial_and_shows_its_gifs(tmp_path):
     text = (ROOT / "examples/tutorial.ipynb").read_text("utf-8")
     assert text == runpy.run_path(ROOT / "docs/notebook.py")["notebook"](), "run `make docs`"
@@ -43,5 +46,6 @@ def test_the_notebook_is_the_tutorial_and_shows_its_gifs(tmp_path):
     assert printed.count("image/gif") == 3
 
 
+@pytest.mark.slow
 def test_the_soak_runs_over_the_catalog():
     assert "FiniteMDP-v0 | 200,000" in run(ROOT / "benchmarks/soak.py", "--steps", 200_000).stdout

@@ -156,6 +156,7 @@ def mean_return(printed):
     return float(re.findall(r"return (\S+) ±", printed)[-1])
 
 
+@pytest.mark.slow
 def test_a_recipe_learns_saves_and_replays(tmp_path, display):
     script = EXAMPLES / "train_sb3.py"
     assert mean_return(run(script, "CartPole-v0", "--steps", 40_000, env=NO_DISPLAY, cwd=tmp_path).stdout) > 400
@@ -165,6 +166,7 @@ def test_a_recipe_learns_saves_and_replays(tmp_path, display):
 
 
 @pytest.mark.parametrize("words", ["RatMaze", "Cliff --algo a2c", "QuadrotorFast --algo sac", "DroneOrbitFast"])
+@pytest.mark.slow
 def test_other_recipes_run(words, tmp_path):
     assert (
         "the expert gets"
@@ -178,6 +180,7 @@ def figures_printed(example, folder):
     return {name: float(number) for name, number in re.findall(r"(.+): \D*?(-?[\d.]+)", printed)}
 
 
+@pytest.mark.slow
 def test_cloning_fails_where_dagger_flies_and_the_dataset_makes_its_env(tmp_path, monkeypatch):
     import minari
 
@@ -191,37 +194,45 @@ def test_cloning_fails_where_dagger_flies_and_the_dataset_makes_its_env(tmp_path
 
 
 @needs_pybullet
+@pytest.mark.slow
 def test_the_sim_to_real_example_flies_both_policies(tmp_path):
     survivals = figures_printed("sim_to_real", tmp_path)
     assert len(survivals) == 2 and all(0 <= share <= 100 for share in survivals.values())
     assert imageio.imread(tmp_path / "out/sim_to_real.png").std() > 5
 
 
+@pytest.mark.slow
 def test_the_filming_example_reports_teacher_and_student(tmp_path):
     shares = figures_printed("learn_to_film", tmp_path)
     assert len(shares) == 2 and all(0 < share < 50 for share in shares.values())
 
 
+@pytest.mark.slow
 def test_a_transferred_policy_is_ahead(tmp_path):
     returns = figures_printed("transfer", tmp_path)
-    assert returns["transferred"] > 900 and returns["from scratch"] < 500
+    # Over five seeds, the first is from 892 to 949.
+    assert returns["transferred"] > 850 and returns["from scratch"] < 500
 
 
+@pytest.mark.slow
 def test_the_rainbow_figure_has_every_variant(tmp_path):
     assert len(figures_printed("rainbow", tmp_path)) == 8 and imageio.imread(tmp_path / "out/rainbow.png").std() > 5
 
 
+@pytest.mark.slow
 def test_the_recurrent_example_starts_to_learn(tmp_path):
     assert figures_printed("train_recurrent", tmp_path)["with an LSTM"] > 25
 
 
 @pytest.mark.parametrize("library", ["torchrl", "tianshou", "trpo"])
+@pytest.mark.slow
 def test_the_other_libraries_train(library, tmp_path):
     # Random actions get about 22.
     assert mean_return(run(EXAMPLES / f"train_{library}.py", "--small", cwd=tmp_path).stdout) > 60
 
 
 @needs_pybullet
+@pytest.mark.slow
 def test_the_grasping_example_runs_and_saves_its_policy(tmp_path):
     from rl_envs import deep
 

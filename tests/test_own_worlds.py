@@ -196,6 +196,7 @@ def test_a_mistake_is_named_at_its_line(car, mistake):
 
 @pytest.mark.parametrize("mistake", ["a misspelt field", "an index past a table", "a change to w"])
 @pytest.mark.parametrize("maker", ["make('Car-v0')", "make_vec('Car-v0', 500, num_threads=2)"])
+@pytest.mark.slow
 def test_a_script_ends_with_the_mistake(tmp_path, mistake, maker):
     changes, cause = MISTAKES[mistake]
     source = written(tmp_path, **changes)

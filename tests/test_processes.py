@@ -22,6 +22,7 @@ def test_importing_loads_nothing_heavy():
     assert "rl_envs.catalog" in loaded and not {"numba", "pygame", "pybullet", "scipy"} & set(loaded)
 
 
+@pytest.mark.slow
 def test_nothing_is_printed_and_audio_stays_off():
     done = run_code(f"""
         import sys, gymnasium
@@ -33,6 +34,7 @@ def test_nothing_is_printed_and_audio_stays_off():
     assert done.stdout == done.stderr == ""
 
 
+@pytest.mark.slow
 def test_the_rules_run_as_plain_python_with_the_same_results():
     cases = [(entry.id, options) for entry in AVAILABLE for options in [{}, *VARIANTS.get(entry.name, [])]]
     # A colour may round either way, so test_renderer.py compares pictures.
@@ -91,6 +93,7 @@ def test_memory_is_flat_over_resets_and_over_make_and_close(id):
 
 
 @on_linux
+@pytest.mark.slow
 def test_children_step_after_the_parent_used_threads(tmp_path):
     (script := tmp_path / "children.py").write_text(f"""
 import multiprocessing, gymnasium
@@ -114,6 +117,7 @@ if __name__ == "__main__":
 
 
 @pytest.mark.parametrize("how", ["a script", "a notebook"])
+@pytest.mark.slow
 def test_a_world_defined_in_main_runs_in_spawned_workers(how, tmp_path):
     source = (EXAMPLES / "own_world.py").read_text("utf-8").replace("option, rule", "derived, option, rule")
     source = source.replace("/ w.mass", "* w.lightness").replace(

@@ -218,7 +218,8 @@ def test_berkeleys_grids_can_be_typed_as_they_are_printed(tmp_path):
     (tmp_path / "bridge.csv").write_text(
         "#,-100,-100,-100,-100,-100,#\r\n1,S,.,.,.,.,10\r\n#,-100,-100,-100,-100,-100,#"
     )
-    for layout in (BRIDGE, "Project three: the bridge\n" + BRIDGE, tmp_path / "bridge.csv"):
+    titled = "Project three: the bridge\n" + (tmp_path / "bridge.csv").read_text()
+    for layout in (BRIDGE, titled, tmp_path / "bridge.csv"):
         assert berkeley(layout)[1].values[7:14].round(2).tolist() == [1, -17.28, -30.44, -36.56, -25.78, -10.8, 10]
     assert berkeley(". . . 1\n. # . -1\nS . . .")[1].values[:4].round(2).tolist() == [0.64, 0.74, 0.85, 1]
     # The lecture's four cases: the near exit or the far one, along the cliff or round the top.

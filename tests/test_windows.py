@@ -23,6 +23,7 @@ def test_human_mode_with_no_display_is_a_clear_error():
 
 
 @pytest.mark.parametrize("driver", ["dummy", None])
+@pytest.mark.slow
 def test_the_window_shows_the_frame_and_survives_other_envs(display, driver):
     code = f"""
         import gymnasium, numpy as np, rl_envs.drawing, pygame
@@ -42,6 +43,7 @@ def test_the_window_shows_the_frame_and_survives_other_envs(display, driver):
     assert run_code(code, env=display | {"SDL_VIDEODRIVER": driver}).stdout.split() == ["True"] * len(PYGAME_IDS)
 
 
+@pytest.mark.slow
 def test_gymnasiums_checker_passes_in_every_render_mode(display):
     code = f"""
         import gymnasium, warnings
@@ -122,6 +124,7 @@ def test_the_window_keeps_to_the_rate_in_metadata():
     assert run_code(code, env={"SDL_VIDEODRIVER": "dummy"}).stdout.split() == ["5", "200"]
 
 
+@pytest.mark.slow
 def test_gymnasiums_play_finds_the_keys():
     code = """
         import gymnasium, numpy as np, rl_envs.drawing, pygame
@@ -207,6 +210,7 @@ def test_closing_the_demos_window_ends_it(display):
     assert "expert return" in Player(display, "demo", "RewardGrid-v0").close_the_window()
 
 
+@pytest.mark.slow
 def test_every_world_can_be_played():
     code = """
         import rl_envs, rl_envs.drawing, pygame

@@ -53,7 +53,6 @@ class Chain(NamedTuple):
         sources = per_outcome(model, np.arange(model.states))
         on = (weights > 0) & ~model.terminated
         moves = sparse.csr_matrix((weights[on], (sources[on], model.next_state[on])), (model.states,) * 2)
-        moves.sum_duplicates()  # SciPy 1.13 keeps a repeated entry, on which its search for groups never ends.
         rewards: Any = np.bincount(sources, weights * model.reward, model.states)
         rewards[np.abs(rewards) < 1e-9 * smallest_reward(model)] = 0.0  # What rounding leaves of a fair bet.
         return cls(moves, rewards, np.bincount(sources, weights * model.terminated, model.states) > 0)
