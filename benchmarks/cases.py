@@ -281,8 +281,10 @@ def share_outside_threads(id, envs):
         return result
 
     env._simulation.run = timed
-    whole = timeit.timeit(lambda: list(map(env.step, actions)), number=25)
-    return [100 * (1 - sum(inside) / whole)]
+    began = time.perf_counter()
+    for each in actions * 25:
+        results = env.step(each)  # noqa: F841  Held while the next is made, as in a user's loop.
+    return [100 * (1 - sum(inside) / (time.perf_counter() - began))]
 
 
 def training_on_a_gpu(seeds):

@@ -197,17 +197,18 @@ class VectorEnv(Shell, gymnasium.vector.VectorEnv):
 
     def _final_info(self, ended: Flags) -> dict[str, Any]:
         """The last observation and info of the episodes that a same-step reset has replaced."""
-        if not np.count_nonzero(ended):
+        (envs,) = ended.nonzero()  # Taking rows by number is several times faster than by a mask.
+        if not len(envs):
             return {}
         final, observation = self._simulation.final, self._simulation.observation
         parts = [
-            rows[ended].tolist() if part.is_discrete else rows[ended]
+            rows.take(envs).tolist() if part.is_discrete else rows.take(envs, 0)
             for rows, part in zip(final, observation.parts, strict=False)
         ]
         last = parts[0] if self._is_whole else map(observation.arranged, zip(*parts, strict=True))
         final_obs = np.empty(self.num_envs, object)
-        final_obs[ended] = np.fromiter(last, object, len(parts[0]))
-        final_info = self._info(final, ended)
+        final_obs[envs] = np.fromiter(last, object, len(envs))
+        final_info = self._info(final, ended) if self._has_info else {}
         return {"final_obs": final_obs, "_final_obs": ended, "final_info": final_info, "_final_info": ended.copy()}
 
     def _info(self, report: Report, mask: Flags | None = None) -> dict[str, Any]:
