@@ -26,7 +26,7 @@ class Numbering:
         return int(np.ravel_multi_index(tuple(np.subtract(member, self._firsts)), self._sizes))
 
     def members(self) -> list[Any]:
-        """In the order of their rows, and in the form that the env gives them."""
+        """All the space's members, in the order of their rows and in the form that the env gives them."""
         ranges = [range(first, first + size) for first, size in zip(self._firsts, self._sizes, strict=True)]
         if self._is_single:
             return list(ranges[0])

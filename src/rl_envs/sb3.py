@@ -15,7 +15,8 @@ from stable_baselines3.common.monitor import Monitor, ResultsWriter
 from stable_baselines3.common.vec_env import VecEnv
 
 from rl_envs.catalog import full_id
-from rl_envs.engine.vector import VectorEnv, for_each_env
+from rl_envs.engine.each import for_each_env
+from rl_envs.engine.vector import VectorEnv
 from rl_envs.spec.checks import refuse_unknown_keys
 
 Indices = int | Iterable[int] | None

@@ -127,7 +127,7 @@ def play(id: Id, seed: int | None = None, settings: Settings = None) -> None:
 
 
 def _spell_plainly(error: Any) -> tuple[str, int]:
-    """For an output that is not UTF-8, such as a pipe on Windows."""
+    """Replaces the characters that an output cannot take if it is not UTF-8, such as a pipe on Windows."""
     return "".join(_PLAIN.get(mark, "?") for mark in error.object[error.start : error.end]), error.end
 
 

@@ -49,7 +49,7 @@ def _row(grade: Grade, expert_mean: float | None, averaged: tuple[str, ...]) -> 
 
 
 def _sheet_for(out: Path | None, files: list[Path]) -> Path:
-    """By default a new one, so that no earlier grades are lost."""
+    """The CSV file to write. By default it is a new one, so that no earlier grades are lost."""
     if out is None:
         names = itertools.chain(["grades.csv"], (f"grades-{number}.csv" for number in itertools.count(2)))
         return next(path for path in map(Path, names) if not path.exists())

@@ -28,7 +28,7 @@ def _print_rows(title: str, cells: Any) -> None:
 
 
 def _spelled(values: Floats) -> list[str]:
-    """With two decimals if those are all there are, and else with at least three significant digits."""
+    """The values as text: with two decimals if that is exact, and else with at least three significant digits."""
     if np.allclose(values, values.round(2), rtol=1e-9, atol=0):
         return [f"{value:z.2f}" for value in values]
     return [f"{value:z.3f}" if value == 0 or abs(value) >= 0.1 else f"{value:#.3g}" for value in values]

@@ -70,7 +70,7 @@ def train(
 
 
 def _folder_for(entry: Choice, out: Path | None) -> Path:
-    """By default a new one, so that no earlier policy is lost. It is checked now, but made only after training."""
+    """Where to save: by default a new folder, so that no policy is lost. It is made only after training."""
     numbered = (Path("out", f"{entry.name}-{number}") for number in itertools.count(1))
     folder = out.expanduser() if out else next(path for path in numbered if not path.exists())
     nearest = next(path for path in (folder, *folder.parents) if path.exists())

@@ -20,7 +20,7 @@ from rl_envs.compiler import errors, records
 from rl_envs.compiler.errors import RuleError, place_at
 from rl_envs.compiler.layout import UNREADABLE, Array, scalars_of, width
 
-MOST_LAPS = 20_000_000  # Of the `while` loops in one call of a rule. Ctrl-C cannot stop compiled code.
+MOST_LAPS = 20_000_000  # For the `while` loops in one call of a rule, since Ctrl-C cannot stop compiled code.
 
 # Numba wraps an inner function's error in pages of text, or tries other types and succeeds. So the error waits here,
 # and only its number travels.

@@ -26,7 +26,7 @@ COMPILING = not numba.config.DISABLE_JIT
 
 # These modules shape compiled code through Numba's registries or after it, where `captures` cannot follow them.
 _IN_REGISTRIES = (
-    "atomics calls captures errors guards instructions intrinsics jit layout libdevice packs ptx records rows"
+    "atomics calls captures errors guards instructions intrinsics jit layout libdevice memory packs ptx records rows"
 )
 _COMPILER_SOURCE = hashlib.sha256(
     b"".join(

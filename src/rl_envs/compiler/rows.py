@@ -12,7 +12,7 @@ from rl_envs.compiler.intrinsics import intrinsic_or, row_start
 from rl_envs.compiler.layout import BLOCK
 from rl_envs.compiler.records import WORD
 
-SIDE = 8  # Of the squares of numbers that are turned at once.
+SIDE = 8  # Numbers are turned from columns into rows in squares of this size.
 
 
 def room_maker(*shape: int) -> Any:

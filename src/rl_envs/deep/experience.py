@@ -62,7 +62,7 @@ class Experience:
         return Step(seen, actions, rewards, arrived, terminated, ended, is_real)
 
     def take_mean_return(self) -> float:
-        """Of the episodes that have ended since this was last called, or NaN if none has."""
+        """The mean return of the episodes that have ended since this was last called, or NaN if none has."""
         mean = float(self._sums.sum() / self._episodes.sum())
         self._sums.zero_(), self._episodes.zero_()
         return mean

@@ -18,7 +18,7 @@ class Rollout(NamedTuple):
 
     seen: Seen
     actions: Tensor
-    log_chances: Tensor  # Of the actions, when they were taken.
+    log_chances: Tensor  # log π(a | s), by the policy that took the action.
     advantages: Tensor  # Standardised, as are the returns.
     returns: Tensor
 

@@ -142,7 +142,7 @@ class Run[S: Shared]:
 
 
 def _world_of(id: str | None) -> Any:
-    """None for an env of another library."""
+    """The name of the id's world class, or None for an env of another library."""
     return gymnasium.registry[id].kwargs.get("world") if id in gymnasium.registry else None
 
 

@@ -131,7 +131,7 @@ class Spaces:
 
     @property
     def outputs(self) -> int:
-        """One for each axis of a continuous action, or for each combination of a discrete action's numbers."""
+        """How many a network has: one for each axis of a continuous action, or for each possible discrete action."""
         return math.prod(self.action.counts if self.action.is_discrete else self.action.shape)
 
     def parts_in(self, observations: Any) -> list[Any]:

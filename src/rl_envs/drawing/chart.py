@@ -31,7 +31,7 @@ class Chart(NamedTuple):
         canvas.box(colour, left, top, max(1, right - left), bottom - top)
 
     def paint_axes(self, canvas: Canvas, xs: Iterable[float], ys: Iterable[float], size: float) -> None:
-        """With a rule across at each of `ys`. A `size` of 0 leaves the numbers out."""
+        """Paints the axes, with a line across at each of `ys`. A `size` of 0 leaves the numbers out."""
         canvas.box(palette.WHITE, *self.area)
         for y in ys:
             left, height = self.at(self.across[0], y)

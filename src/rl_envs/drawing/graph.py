@@ -33,7 +33,7 @@ class GraphView(OverlaidView[TableWorld]):
 
     @functools.cached_property
     def edges(self) -> Edges:
-        """Empty for a table too large to make out."""
+        """The arrows to draw. There are none for a table that is too large to make out."""
         edges: Edges = collections.defaultdict(lambda: collections.defaultdict(list))
         for source, row in (
             self.model.table(only_offered=True).items() if len(self.model.reward) <= _MOST_ARROWS else ()

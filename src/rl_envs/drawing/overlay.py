@@ -25,12 +25,12 @@ class Overlay(NamedTuple):
         return self.q.max(axis=1) if self.values is None and self.q is not None else self.values
 
     def at(self, states: NDArray[np.int64]) -> Overlay:
-        """With a row for each of these states."""
+        """The same overlay, with a row for each of these states only."""
         values, policy, q = (None if array is None else array[states] for array in self[:3])
         return Overlay(values, policy, q, self.scale)
 
     def without_choices(self, states: Any) -> Overlay:
-        """With no policy in these states, where every action does the same."""
+        """The same overlay, with no policy in these states, where every action does the same."""
         if self.policy is None:
             return self
         return self._replace(policy=self.policy * ~np.isin(np.arange(len(self.policy)), states)[:, None])

@@ -63,7 +63,7 @@ class PlacesView[W: TableWorld](BoardView[W]):
             landmarks.paint_start(self, canvas, self.cell_of[first[0]])
 
     def paint_ground(self, canvas: Canvas) -> None:
-        """For what lies under the landmarks."""
+        """A subclass paints here whatever lies under the landmarks."""
 
     def _paint_name(self, canvas: Canvas, cell: int, name: str) -> None:
         """Above the walker, unless an overlay has moved the walker there and left the middle free."""

@@ -29,7 +29,7 @@ class View[W]:
 
     def __init__(self, world: W, width: int, height: int) -> None:
         self.world, self.width, self.height = world, width, height
-        self.parameters: Any = world  # Of the env that is being drawn. They differ where options vary.
+        self.parameters: Any = world  # They belong to the env that is being drawn, since options may vary.
         self.is_for_an_agent = FOR_AN_AGENT.get()
         is_bare = self.is_for_an_agent or self.is_film() or width < 240 or height < 160
         self.heading = 0 if is_bare else max(28, round(0.05 * width))

@@ -60,7 +60,7 @@ class Adjustable:
     _simulation: Simulation
     _turn: Any
     _spec: EnvSpec | None = None
-    _keywords: ClassVar[tuple[str, ...]] = ("render_mode",)  # Of the env and not of the world, that can be assigned.
+    _keywords: ClassVar[tuple[str, ...]] = ("render_mode",)  # The env's own keywords that can be assigned.
 
     def _reopen(self) -> None:
         """Makes the simulation again, in the same state, after one of `_keywords` has changed."""

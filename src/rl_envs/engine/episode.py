@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 
 from rl_envs.compiler.errors import place_of_return
 from rl_envs.compiler.instructions import unsigned
-from rl_envs.compiler.intrinsics import parameters_at, result_checker, state_reader
+from rl_envs.compiler.intrinsics import result_checker
 from rl_envs.compiler.jit import generated, rule, spliced
 from rl_envs.compiler.layout import BLOCK, Array, Bits, Floats, Layout
+from rl_envs.compiler.memory import parameters_at, state_reader
 from rl_envs.engine.parameters import deriver
 from rl_envs.maths.chance import advanced, fraction, scramble
 from rl_envs.spec.observations import Part

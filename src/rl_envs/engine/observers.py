@@ -4,9 +4,9 @@ import math
 from typing import Any
 
 from rl_envs.compiler.instructions import unsigned
-from rl_envs.compiler.intrinsics import parameters_at
 from rl_envs.compiler.jit import generated, spliced
 from rl_envs.compiler.layout import BLOCK
+from rl_envs.compiler.memory import parameters_at
 from rl_envs.compiler.rows import SIDE, room_maker, square_copier
 from rl_envs.engine.outputs import add_noise, observer
 from rl_envs.engine.record import part_name

@@ -73,7 +73,7 @@ class Tables:
         self.actual[...] = self.nominal
 
     def row_of(self, name: str) -> int | None:
-        """Of an option that can vary. One inside another is named as in "vehicle.mass"."""
+        """The tables' row for an option that can vary. One inside another is named as in "vehicle.mass"."""
         own = self._fields.get(tuple(name.split(".")))
         return own.row if own else None
 

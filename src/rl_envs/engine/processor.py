@@ -8,9 +8,9 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from rl_envs.compiler.instructions import lowest_bit, unsigned
-from rl_envs.compiler.intrinsics import copy_to_stack, either, parameters_at, prefetch
 from rl_envs.compiler.jit import compile_for, generated, rule, spliced
 from rl_envs.compiler.layout import BLOCK, Bits, Layout
+from rl_envs.compiler.memory import copy_to_stack, either, parameters_at, prefetch
 from rl_envs.compiler.rows import room_maker
 from rl_envs.engine.actions import action_checker, action_getter
 from rl_envs.engine.episode import as_procedure, driver_for, episode_logic, finish_step, start_of

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from rl_envs.compiler.errors import RuleError, place_of, place_of_return
-from rl_envs.compiler.intrinsics import parameters_at, row_writer, state_reader
+from rl_envs.compiler.intrinsics import row_writer
 from rl_envs.compiler.jit import compile_for
 from rl_envs.compiler.layout import BLOCK, FloatRows, Ints, Layout, flattened, kind_of, width
+from rl_envs.compiler.memory import parameters_at, state_reader
 from rl_envs.engine.episode import as_procedure
 from rl_envs.maths.camera import Camera
 from rl_envs.spec.rules import Rule

@@ -159,7 +159,7 @@ class Simulation(Population):
         return self._crew.run(self.run, self.record, STEP | self._pause)
 
     def _follow_up(self) -> None:
-        """After anything that may have begun an episode."""
+        """Brings the physics, the trails and the pictures up to date, after a step or a reset."""
         restarted = self._fields.restarted
         if self.physics and len(restarted) and restarted.any():
             for env in np.flatnonzero(restarted).tolist():

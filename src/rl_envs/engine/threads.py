@@ -108,7 +108,7 @@ class _Job:
 
 
 class Shares(Team):
-    """For work that is done from Python, and lets go of the GIL for most of its time."""
+    """Shares out work that is done from Python, and that lets go of the GIL for most of its time."""
 
     seconds_worth_a_helper = 160e-6  # Waking one takes about a third of this.
     _LONGEST_RUN = 64

@@ -1,7 +1,7 @@
 """Many envs of one world as a `gymnasium.vector.VectorEnv`."""
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import gymnasium
@@ -13,6 +13,7 @@ from gymnasium.vector.utils import batch_space
 from rl_envs.compiler.layout import Flags
 from rl_envs.engine.actions import ActionReader
 from rl_envs.engine.adjustable import AnyWorld, DrawnOptions, read_settings
+from rl_envs.engine.each import for_each_env, value_in_env
 from rl_envs.engine.population import NEVER, Report
 from rl_envs.engine.readings import BatchState
 from rl_envs.engine.record import TERMINATED, TRUNCATED
@@ -21,7 +22,6 @@ from rl_envs.engine.simulation import EVERYONE, Simulation
 from rl_envs.engine.starts import read_starts
 from rl_envs.spec.checks import COUNT, Number
 from rl_envs.spec.declarations import BATCH_KEYWORDS
-from rl_envs.spec.plain import as_plain_data
 from rl_envs.spec.world import World, action_space
 
 THREADS = Number(1, 1024, whole=True)
@@ -259,7 +259,7 @@ class VectorEnv(Shell, gymnasium.vector.VectorEnv):
         value = getattr(self, f"single_{name}" if name in ("observation_space", "action_space") else name)
         is_listed = name == "drawn_options" or name in self.world.declared()
         return tuple(
-            _item_of(value, env, name == "drawn_options") if is_listed else value for env in range(self.num_envs)
+            value_in_env(value, env, name == "drawn_options") if is_listed else value for env in range(self.num_envs)
         )
 
     def set_attr(self, name: str, values: Any) -> None:
@@ -270,28 +270,3 @@ class VectorEnv(Shell, gymnasium.vector.VectorEnv):
             values = for_each_env(name, values)
         if not self._assign(name, values):
             raise AttributeError(f"the envs of a batch have no attribute {name!r} of their own; set one of the options")
-
-
-def _item_of(value: Any, env: int, has_arrays: bool) -> Any:
-    """One env's share of an option's value."""
-    if isinstance(value, Mapping):
-        return (
-            value["each"][env]
-            if value.keys() == {"each"}
-            else {k: _item_of(v, env, has_arrays) for k, v in value.items()}
-        )
-    return value[env].tolist() if has_arrays and isinstance(value, np.ndarray) else value
-
-
-def for_each_env(name: str, values: Sequence[Any]) -> Any:
-    """The one value of an option that gives each env its own of these."""
-    values = as_plain_data(values)
-    if all(value == values[0] for value in values):
-        return values[0]
-    if not any(isinstance(value, Mapping) for value in values):
-        return {"each": list(values)}
-    if any(
-        not isinstance(value, Mapping) or "uniform" in value or value.keys() != values[0].keys() for value in values
-    ):
-        raise ValueError(f"{name} can have a value for each env or one range for all, but not both")
-    return {key: for_each_env(f"{name}.{key}", [value[key] for value in values]) for key in values[0]}

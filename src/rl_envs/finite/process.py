@@ -20,7 +20,7 @@ class Process:
 
     model: Model
     initial: Floats  # The chance of starting in each state.
-    running_total: Floats  # Of those chances.
+    running_total: Floats  # Those chances, added up from the first state on.
     succeeds: Flags  # In each state.
     tuples: IntRows  # Each state as whole numbers, for `observation="tuple"`. It may have no columns.
     states: Sequence[Hashable]  # As their author names them.

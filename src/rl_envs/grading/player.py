@@ -19,7 +19,7 @@ LONGEST_MESSAGE = 500  # Characters of an error.
 
 
 def load_policy(path: str) -> Any:
-    """As a module, so that code under `if __name__ == "__main__"` does not run."""
+    """Runs the file as a module, so that code under `if __name__ == "__main__"` does not run."""
     loader = importlib.machinery.SourceFileLoader("submission", path)
     spec: Any = importlib.util.spec_from_loader(loader.name, loader)
     module = sys.modules[loader.name] = importlib.util.module_from_spec(spec)

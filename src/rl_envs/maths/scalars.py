@@ -24,7 +24,7 @@ def wrap_angle(angle: float) -> float:
 
 @rule
 def given_or(value: Any, otherwise: float) -> float:
-    """For an option that may be None, which a rule sees as NaN."""
+    """An option's value or, if that is None, `otherwise`. A rule sees None as NaN."""
     return otherwise if value is None or value != value else value
 
 

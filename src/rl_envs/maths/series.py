@@ -12,14 +12,14 @@ from rl_envs.compiler.jit import rule
 
 _SINE = tuple((-1) ** k / math.factorial(2 * k + 1) for k in range(8))
 _COSINE = tuple((-1) ** k / math.factorial(2 * k) for k in range(8))
-_ODD = tuple(1 / (2 * k + 1) for k in range(12))  # Of the arc tangent and its hyperbolic twin.
-_EXPONENTIAL = tuple(1 / math.factorial(k + 1) for k in range(12))  # Of (e^x − 1) / x.
+_ODD = tuple(1 / (2 * k + 1) for k in range(12))  # The series of the arc tangent and its hyperbolic twin.
+_EXPONENTIAL = tuple(1 / math.factorial(k + 1) for k in range(12))  # The series of (e^x − 1) / x.
 
 _LN_2 = 0.6931471805599453
 _LN_2_HEAD = round(_LN_2 * 2**32) / 2**32  # So short that its multiples are exact.
 _LN_2_TAIL = _LN_2 - _LN_2_HEAD + 2.3190468138462996e-17  # The last term is what `_LN_2` is rounded by.
 _ROOT_2 = math.sqrt(2)
-_TAN_EIGHTH = 0.41421356237309503  # Of an eighth of a half turn, π / 8.
+_TAN_EIGHTH = 0.41421356237309503  # tan(π / 8)
 
 
 @rule

@@ -99,7 +99,7 @@ class Several:
 
 
 def as_given(name: str, value: Any) -> Any:
-    """For an option that can be checked only together with others."""
+    """A check that passes anything, for an option that can be checked only together with others."""
     return value
 
 

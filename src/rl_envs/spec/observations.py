@@ -117,7 +117,7 @@ class Observation:
 
     @property
     def usual_name(self) -> str:
-        """Of the observation that the world's expert and its P are in terms of."""
+        """The name of the observation that the world's expert and its P are in terms of."""
         return next(iter(self.patterns))
 
     @functools.cached_property

@@ -66,7 +66,7 @@ class Scene(NamedTuple):
 
     camera: Callable[[Any, Any], Camera]  # (s, w)
     things: Callable[[Any, Any, Stage], None]  # (s, w, stage)
-    classes: tuple[str, ...]  # Of the segmentation, after the sky and the ground.
+    classes: tuple[str, ...]  # The segmentation's classes, after the sky and the ground.
     ground: Ground = Ground()
     near: float = 0.1  # m. Nothing closer to the camera is seen.
     far: float = 200.0  # m. Depths are clipped to this, and the sky has it.
@@ -153,7 +153,7 @@ def add_cone(stage: Stage, look: Look, base: Vec3, tip: Vec3, radius: float) -> 
 
 @rule
 def add_triangle(stage: Stage, look: Look, a: Vec3, b: Vec3, c: Vec3) -> None:
-    """It is seen from both sides."""
+    """Adds a triangle, which is seen from both sides."""
     normal = cross(b - a, c - a)
     thin = 1e-3 / math.sqrt(max(length(normal), 1e-30))
     add_shape(stage, look, TRIANGLE, 0.5 * (b + c), Axes(0.5 * (b - a), 0.5 * (c - a), thin * normal))

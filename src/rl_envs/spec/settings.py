@@ -39,7 +39,7 @@ class Settings:
     world: World  # With the middle of each spread.
     given: Mapping[str, Any]  # As plain data, which is never changed.
     spreads: Mapping[Path, Spread]
-    count: int  # Of envs.
+    count: int  # How many envs there are.
 
     @classmethod
     def of(cls, world: type[World], options: Mapping[str, Any], count: int) -> Settings:
@@ -77,7 +77,7 @@ class Settings:
 
     @functools.cached_property
     def all_spreads(self) -> dict[Path, Spread]:
-        """With the ranges that the world's own options stand for."""
+        """The user's spreads, and the ranges that an option such as `randomize` stands for."""
         implied = _split(type(self.world), self.world.implied_ranges(), self.count, (), checked=False)[1]
         if twice := [path for path in implied if path in self.spreads]:
             raise ValueError(f"{'.'.join(twice[0])} varies already by another option; use one or the other")

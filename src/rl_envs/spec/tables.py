@@ -70,7 +70,7 @@ def whole_number_key(key: Any) -> Any:
 
 
 def _numbered(items: Any, name: str, noun: str, first: int) -> dict[int, Any]:
-    """By number from 0."""
+    """The items of a list or a dict, by their numbers from 0."""
     if isinstance(items, list | tuple) or (isinstance(items, np.ndarray) and items.ndim):
         return dict(enumerate(items))
     if not isinstance(items, Mapping):

@@ -46,7 +46,7 @@ class Plan:
         return Chain.of(self.model, chances.astype(np.float64)).values(self.gamma, why_endless)
 
     def start_safely(self) -> None:
-        """With a policy whose values are finite, if any has such values."""
+        """Begins from a policy whose values are finite, if there is such a policy."""
         model, why = self.model, "the episode cannot end and its rewards or costs go on for ever"
         self.policy = safe_policy(model)
         try:
@@ -88,12 +88,12 @@ class Plan:
                 return
 
     def best_policy(self) -> Ints:
-        """Among those that tie, one that gets somewhere."""
+        """The greedy policy. Where actions tie, it takes one that gets somewhere."""
         policy, self.policy = self.policy, best_policy(self.model, self.values, self.q(self.values), self.gamma)
         return self.policy if self.gamma < _NEAR_ONE or self._earns_its_values() else policy
 
     def in_own_actions(self, policy: Ints) -> Ints:
-        """As the env numbers them, and with none that its state lacks."""
+        """The policy in the env's own numbers for actions, and with no action that its state lacks."""
         return self._actions[self._taken[np.arange(len(policy)), policy]]
 
     def _earns_its_values(self) -> bool:

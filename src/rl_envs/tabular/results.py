@@ -31,11 +31,11 @@ class Learned:
 
     q: FloatRows  # Where a policy was evaluated, one column: its values.
     policy: Ints  # The env's own actions: the greedy ones, or the likeliest of the policy that was evaluated.
-    returns: Floats  # Of each episode, undiscounted.
+    returns: Floats  # Each episode's sum of rewards, undiscounted.
     lengths: Ints
     updates: list[Update]  # Empty unless `record=True`.
     history: NDArray[np.float64]  # `q` after each episode. These three are empty unless `history=True`.
-    rewards: Floats  # Of each step.
+    rewards: Floats  # Each step's reward.
     actions: Ints
     _states: Numbering = dataclasses.field(repr=False)
 

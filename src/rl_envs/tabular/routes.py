@@ -26,7 +26,7 @@ def best_policy(model: Model, values: Floats, q: FloatRows, gamma: float) -> Int
 
 
 def safe_policy(model: Model) -> Ints:
-    """One whose values are finite at gamma 1, if any is: it rests where that is free, and else ends the episode."""
+    """A policy whose values are finite at gamma 1, if any is. It rests where that is free, and else ends."""
     rest = resting(model, np.ones((model.states, model.actions), bool))
     return heading_for(model, rest | ~rest.any(axis=1, keepdims=True), model.terminated, per_outcome(model, rest))
 

@@ -48,7 +48,7 @@ class Run:
     q: FloatRows
     first_q: FloatRows  # Double Q-learning's two tables. Their mean is `q`.
     second_q: FloatRows
-    running_totals: FloatRows  # Of the given policy's chances.
+    running_totals: FloatRows  # The given policy's chances, added up along each row.
     tries: IntRows  # How often each action was taken in each state.
     nudges: IntRows  # How often each entry was updated.
     marks: IntRows  # A number for each entry, for a method's own use. It starts at −1.
@@ -64,7 +64,7 @@ class Run:
 
     episode: int = -1
     steps: int = 0  # Over all episodes.
-    length: int = 0  # Of this episode, so far.
+    length: int = 0  # This episode's steps so far.
     total: float = 0.0
     running: bool = False
     state: int = 0

@@ -59,7 +59,7 @@ class _Training:
             require_memory(16 * settings.runs * (kept + curves), f"keeping {settings.runs:,} runs")
 
     def _fields(self, seed: int | None) -> dict[str, Any]:
-        """Those that both kinds of run have, but for the memory. A table that the method does not use has no rows."""
+        """The fields that both kinds of run have, but for the memory. A table that is not used has no rows."""
         method, settings, q = self._method, self._settings, self._first_table
         rows = len(q)
         totals = np.zeros((0, 0)) if method.followed is None else method.followed.cumsum(axis=1)

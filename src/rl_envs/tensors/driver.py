@@ -6,9 +6,9 @@ They take `(record, ports, job, env)`. The ports come apart from the record, so 
 from typing import Any, NamedTuple
 
 from rl_envs.compiler.instructions import unsigned
-from rl_envs.compiler.intrinsics import borrow, either, give_back, parameters_at
 from rl_envs.compiler.jit import generated, rule, spliced
 from rl_envs.compiler.layout import BLOCK
+from rl_envs.compiler.memory import borrow, either, give_back, parameters_at
 from rl_envs.engine.actions import action_checker, action_getter
 from rl_envs.engine.episode import as_procedure, episode_logic, finish_step, start_of
 from rl_envs.engine.observers import observers

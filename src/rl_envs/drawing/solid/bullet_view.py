@@ -39,7 +39,7 @@ class BulletView[W](SceneView[W]):
 
     @functools.cached_property
     def plain_fixtures(self) -> FloatRows:
-        """Those that are not props."""
+        """The solids that never move, but for those that PyBullet reads from files itself."""
         return self.scenes.fixtures
 
     @functools.cached_property

@@ -14,9 +14,8 @@ from rl_envs.compiler.layout import Array, ByteRows, FloatRows, IntRows, Ints, S
 from rl_envs.compiler.packs import WIDTH
 from rl_envs.drawing.solid.outlines import Lens
 from rl_envs.drawing.solid.zbuffer import SMOOTH, Workspace, draw_picture
-from rl_envs.spec.scene import SOLID_WIDTH, Ground, Scene, Takes, camera_at
+from rl_envs.spec.scene import Ground, Scene, Takes, camera_at
 
-NO_SOLIDS = np.empty((0, SOLID_WIDTH))
 _BAND = 4096  # Pixels.
 # In plain Python, NumPy would warn of the infinities and NaNs of rays that miss.
 _QUIETLY: Any = contextlib.nullcontext if COMPILING else functools.partial(np.errstate, all="ignore")

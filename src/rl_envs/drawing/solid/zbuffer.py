@@ -189,7 +189,7 @@ def _develop(band: Band, far: float, pixels: Any, depths: Any, labels: Any) -> N
 class Workspace(NamedTuple):
     depths: Any  # Float32, as in a Band.
     paints: Any  # Int32.
-    outlines: IntRows  # Of each solid, and after those of each shadow.
+    outlines: IntRows  # Each solid's outline, and after those each shadow's.
 
 
 @rule

@@ -12,7 +12,7 @@ class Parameters(Options):
 
 class State(Episode):
     values: Floats  # Each arm's true value, q*(a).
-    pulls: Ints  # Of each arm.
+    pulls: Ints  # How often each arm has been pulled.
     best: int  # The arm with the highest value.
     arm: int  # The one last pulled.
     is_optimal: bool  # Whether that was the best.

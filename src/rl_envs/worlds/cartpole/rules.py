@@ -34,7 +34,7 @@ class Parameters(Options):
     @derived
     @rule
     def pole_share(self) -> float:
-        """Of the whole mass."""
+        """The pole's share of the whole mass."""
         return self.pole_mass / (self.pole_mass + self.cart_mass)
 
 

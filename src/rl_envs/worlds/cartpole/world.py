@@ -47,11 +47,11 @@ class CartPole(rules.Parameters, World):
         ]
 
     def _top_speed(self, limit: float, acceleration: float) -> float:
-        """After speeding up from one limit to the other, and for the step that crosses it."""
+        """The speed after speeding up all the way from one limit to the other, and for one step more."""
         return self.start_range + math.sqrt(4 * limit * acceleration) + self.dt * acceleration
 
     def _bounds(self, limit: float, acceleration: float) -> tuple[float, float]:
-        """Of a coordinate and its speed: twice the limit and that in a step, doubled until they hold the last state."""
+        """The bounds of a coordinate and of its speed. Each is doubled until it holds an episode's last state."""
         speed = self._top_speed(limit, acceleration)
         needed = max(limit, self.start_range) + self.dt * speed, speed + self.dt * acceleration
         usual = 2 * limit, 2 * limit / self.dt

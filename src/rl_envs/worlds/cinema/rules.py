@@ -56,7 +56,7 @@ def wander(s: State, w: Parameters) -> None:
     gap = distance(there, tree) - w.tree_radius - subject.SUBJECT_RADIUS
     if gap < _WARY and along(ahead, tree - there) > 0:
         s.target_heading -= math.copysign(_SWERVE * w.speed * w.dt, across(ahead, tree - there))
-    if gap < 0:  # It brushes round the trunk.
+    if gap < 0:  # The subject has met a tree, so it slides round the trunk.
         there += gap / distance(there, tree) * (tree - there)
     s.target_heading = wrap_angle(s.target_heading + w.dt * s.turning * min(w.speed, 1.0))
     s.target_position = Vec3(there.x, there.y, subject.CENTRE_HEIGHT)

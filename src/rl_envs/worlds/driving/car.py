@@ -22,7 +22,7 @@ class Car:
     wanted_speed: float
     lane: int  # The one that it keeps to, or is changing to.
     other_lane: int  # Another that it is partly in, or else the same.
-    segment: int  # Of its lane.
+    segment: int  # The straight piece of its lane that it is on.
     along: float  # m along its lane
     offset: float  # m to the left of the lane's middle
     skew: float  # The sine of its angle to the left of the lane.
@@ -49,7 +49,7 @@ def course_of(car: Car) -> Vec2:
 def roll(car: Car, dt: float, slowest: float, fastest: float) -> None:
     """Moves the car along a chord of the circle that it steers."""
     course, half = course_of(car), 0.5 * car.speed * dt
-    tangent = half * car.bend  # Of half the angle that it turns by.
+    tangent = half * car.bend  # This is the tangent of half the angle that the car turns by.
     turn = (1 / (1 + tangent**2)) * Vec2(1 - tangent**2, 2 * tangent)
     car.position += half * (course + rotated(course, turn))
     car.ahead = rotated(car.ahead, turn)

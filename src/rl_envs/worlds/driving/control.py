@@ -22,7 +22,7 @@ def keep_to_the_lane(road: Road, car: Car) -> None:
 
 @rule
 def nearest_level(speeds: Floats, speed: float) -> int:
-    """Among evenly spaced speeds."""
+    """Which of the evenly spaced `speeds` is nearest to this one."""
     return int(clip((speed - speeds[0]) / (speeds[1] - speeds[0]) + 0.5, 0.0, len(speeds) - 1))
 
 

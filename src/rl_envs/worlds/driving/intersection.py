@@ -58,7 +58,7 @@ class Junction(Traffic):
 
 @rule
 def has_right_of_way(w: Intersection, other: Arriver, car: Arriver) -> bool:
-    """Over a car whose way it meets: if it came first or is in the junction already, until it has left."""
+    """Whether `car` must wait: their ways meet, and `other` came first or is in the junction, and has not left."""
     is_first = other.arrival < car.arrival or other.along > LINE
     return is_first and other.lane < FIRST_EXIT and w.conflicts[car.way, other.way] > 0
 
@@ -79,7 +79,7 @@ def give_way(s: Junction, w: Intersection) -> None:
     for k in range(s.count):
         car = s.cars[k]
         if car.along > ARRIVES and car.arrival == math.inf:
-            car.arrival = s.time - (car.along - ARRIVES) * 1e-3  # Of two in one moment, the one further on is first.
+            car.arrival = s.time - (car.along - ARRIVES) * 1e-3  # In a tie, the car that is further on came first.
     for k in range(s.count):
         car = s.cars[k]
         if ARRIVES < car.along <= LINE and must_wait(s, w, car):
@@ -94,7 +94,7 @@ def give_way(s: Junction, w: Intersection) -> None:
 @rule
 def reset(s: Junction, w: Intersection, start: Floats) -> None:
     add_ours(s, w, 0, uniform(s, -55.0, -45.0), 8.0, start[:0])
-    for k in range(w.cars):  # The other three roads get cars in turn.
+    for k in range(w.cars):  # The cars are dealt out to the three roads that ours is not on.
         before = s.cars[k - 2].along - 12 if k >= 3 else ARRIVES + 15
         add_car(s, w, 1 + k % 3, before - uniform(s, 3.0, 35.0) / w.density, uniform(s, 6.0, 8.0))
     for k in range(s.count):

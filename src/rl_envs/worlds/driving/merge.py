@@ -18,7 +18,7 @@ from rl_envs.worlds.driving.world import TrafficWorld, unit_box
 RAMP = 2  # The lane to the right of the highway's two.
 BEGINS, OPENS, ENDS = -60.0, 0.0, 150.0  # x where our car starts, where it may first leave the ramp, and its end.
 SIGHT = 200.0  # m
-ON_THE_RAMP = 0.3  # Taken for each step that ends there.
+ON_THE_RAMP = 0.3  # The cost of each step that ends there.
 
 
 @rule

@@ -15,7 +15,7 @@ from rl_envs.worlds.driving.world import TrafficWorld, unit_box
 
 PASSING, OWN, ONCOMING = range(3)  # The first and the last are the same tarmac, in opposite directions.
 SIGHT = 400.0  # m
-WRONG_SIDE = 0.2  # Taken for each step that ends in the passing lane.
+WRONG_SIDE = 0.2  # The cost of each step that ends in the passing lane.
 
 
 @rule

@@ -53,7 +53,7 @@ class Lot(Drive):
 
 @rule
 def bay_at(bay: int) -> tuple[Vec2, Vec2]:
-    """Its middle, and the way that a car in it points. The even ones are on the left."""
+    """A bay's middle, and the way that a car in it points. The even bays are on the left."""
     side = 1.0 - 2 * (bay % 2)
     return Vec2((bay // 2 - 2) * BAY_WIDTH - 2, side * AISLE), Vec2(0.0, side)
 
@@ -211,7 +211,7 @@ class Parking(CarWorld):
             (x, y, speed, cosine, sine), goal = observations["achieved_goal"].T, observations["desired_goal"]
             side = np.sign(goal[:, 1])  # Mirrored so that the bay is on the left, about the circle's centre:
             x, y, sine = x - goal[:, 0] + radius, side * y - radius, side * sine
-            angle = np.arctan2(x.clip(0), (-y).clip(0))  # Of the path, from 0 in the aisle to π/2 in the bay.
+            angle = np.arctan2(x.clip(0), (-y).clip(0))  # The path's heading: 0 in the aisle, and π/2 in the bay.
             offset = radius - x * np.sin(angle) + y * np.cos(angle)
             bend = ((x > -0.5 * speed * self.dt) & (y < -0.5 * speed * self.dt)) / radius
             left = (-x).clip(0) + radius * (math.pi / 2 - angle) + AISLE - radius - y.clip(0)

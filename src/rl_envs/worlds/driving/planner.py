@@ -26,7 +26,7 @@ _MOVES = ((0, 0), (0, 1), (0, -1), (-1, 0), (1, 0))  # Changes of lane and of le
 
 
 class Row(NamedTuple):
-    """Of the observation, in metres and seconds. Those after our own are relative to it."""
+    """A row of the observation, in metres and seconds. The other cars' rows are relative to ours."""
 
     presence: float
     x: float
@@ -136,7 +136,7 @@ def _worth(
     place: int,
     move: Any,
 ) -> float:
-    """Of a move: what it pays and costs in this second, and the value of where it leads."""
+    """A move's worth: what it pays and costs in this second, plus the value of where it leads."""
     lanes = len(layout.worths)
     places = costs.shape[1] // lanes
     levels = len(later) // (lanes * places)

@@ -10,7 +10,7 @@ from rl_envs.authoring import Flags, FloatRows, Floats, Ints, Vec2, across, alon
 from rl_envs.worlds.driving.car import WIDTH, Car
 
 LANE_WIDTH = 4.0  # m
-NONE = -1  # In place of a lane's or a car's number.
+NONE = -1  # It stands for the number of a lane or a car where there is none.
 ENDLESS = 1e7  # m. No episode reaches the end of a lane this long.
 _CLEAR_OF_A_FORK = 12.0  # m after which the ways have parted.
 
@@ -31,7 +31,7 @@ segment_at = row_reader(Segment)
 class Lane(NamedTuple):
     """How a world describes a lane. Neighbours must measure distance alike wherever a car can cross between them."""
 
-    points: Any  # Of its middle, as complex x + iy.
+    points: Any  # Its middle line, as complex numbers x + iy.
     begins: float = 0.0  # The distance along it of its first point.
     left: int = NONE
     right: int = NONE
@@ -89,7 +89,7 @@ def _segments_of(lane: Lane) -> FloatRows:
 
 
 def straight_lane(number: int, count: int, through: Sequence[float] = ()) -> Lane:
-    """One of several that run along x, numbered from the left. It has a joint at each x of `through`."""
+    """One of several lanes that run along x, numbered from the left. It has a joint at each x of `through`."""
     points = np.array([-ENDLESS, *through, ENDLESS]) - 1j * LANE_WIDTH * number
     return Lane(points, -ENDLESS, number - 1 if number else NONE, number + 1 if number + 1 < count else NONE)
 

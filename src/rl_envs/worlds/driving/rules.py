@@ -17,12 +17,13 @@ from rl_envs.worlds.driving.state import OURS, Drive, OnRoad, Traffic
 from rl_envs.worlds.driving.traffic import follow_leaders, sort_cars
 
 FASTEST, FASTEST_BACKWARDS = 40.0, 5.0  # m/s
-LANE, SPEED, HAS_TRAFFIC, FIRST_CAR = range(4)  # In a start. Each car is its lane, its lead over ours and its speed.
+# Where each stands among the numbers of a start. Each car then has three: its lane, its lead over ours and its speed.
+LANE, SPEED, HAS_TRAFFIC, FIRST_CAR = range(4)
 
 
 @rule
 def add_car(s: Traffic, w: Driving, lane: int, at: float, speed: float) -> None:
-    """Ours must be the first."""
+    """Puts one more car on the road. Our own must be the first that is added."""
     put_on(w.road, s.cars[s.count], lane, at, 0.0, speed)
     s.cars[s.count].wait, s.order[s.count] = uniform(s, 0.0, 1.0), s.count
     s.count += 1

@@ -46,7 +46,7 @@ def _raised(point: Vec2, height: float) -> Vec3:
 
 @rule
 def _add_patch(stage: Stage, look: Look, a: Vec2, b: Vec2, c: Vec2, d: Vec2, height: float) -> None:
-    """Its corners go round it in order."""
+    """Adds a flat patch with four corners, which are given in order round it."""
     for corner in (b, d):
         add_triangle(stage, look, _raised(corner, height), _raised(a, height), _raised(c, height))
 

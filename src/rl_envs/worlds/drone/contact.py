@@ -31,7 +31,7 @@ from rl_envs.worlds.drone.obstacles import DOC, Obstacle, read_obstacles
 from rl_envs.worlds.drone.parameters import Flying
 
 _TOUCHING = 5e-4  # m. A smaller gap counts as contact.
-_ROUNDS = 60  # Of the search for the nearest points of two bodies.
+_ROUNDS = 60  # The search for the nearest points of two bodies takes at most this many.
 
 
 class Body(NamedTuple):

@@ -40,7 +40,7 @@ def add_plain_obstacles(stage: Stage, obstacles: Sequence[Obstacle]) -> None:
 
 
 def add_quadrotor(stage: Stage) -> None:
-    """Its rotors are at (±1, ±1), and the front ones are red. No observation shows it, so it has no class."""
+    """Adds a drone with rotors at (±1, ±1), the front ones red. No observation shows it, so it has no class."""
     dark = Look(palette.INK, 0)
     add_shape(stage, Look(palette.BLUE, 0), BALL, Vec3(0, 0, 0), stretched(UPRIGHT, Vec3(0.7, 0.5, 0.34)))
     add_ball(stage, dark, Vec3(0.58, 0, -0.12), 0.18)

@@ -88,7 +88,7 @@ class OnTrack(Pursuit):
 
     head_start: float  # m along the track at which the target began.
     travelled: float  # m along it since then.
-    track_sine: float  # Of the angle by which this episode's track is turned.
+    track_sine: float  # This episode's track is turned by the angle with this sine and cosine.
     track_cosine: float = 1.0
 
 

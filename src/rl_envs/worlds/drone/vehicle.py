@@ -67,7 +67,7 @@ class Vehicle(Options):
     @derived
     @rule
     def most_thrust(self) -> float:
-        """Of one rotor."""
+        """What one rotor gives at full power, in N."""
         return rotor_thrust(self, FULL_PWM)
 
     @derived
@@ -84,7 +84,7 @@ class Vehicle(Options):
     @derived
     @rule
     def radius(self) -> float:
-        """Of the flat cylinder that stands for the drone in collisions."""
+        """The radius of the flat cylinder that stands for the drone in collisions."""
         return math.sqrt(2) * self.arm + self.rotor_radius
 
     @derived

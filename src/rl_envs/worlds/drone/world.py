@@ -33,7 +33,7 @@ _QUANTITIES = {"m": "position", "m/s": "velocity", "rad/s": "angular_velocity"}
 
 
 def measured(name: str, unit: str, bound: float, size: int = 3) -> Column:
-    """Its unit says which kind of noise it gets. What has none of those units is a direction."""
+    """A column that a sensor measures. Its unit picks its kind of noise; with any other unit, it is a direction."""
     return Column(name, unit, -bound, bound, size, noise=f"sensor_noise.{_QUANTITIES.get(unit, 'attitude')}")
 
 

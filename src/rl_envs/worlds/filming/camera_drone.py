@@ -21,7 +21,7 @@ _KEYS = (
 
 class CameraDrone(WithCamera, Drone):
     def felt_columns(self) -> list[Column]:
-        """Those of `gimbal.feel`."""
+        """The columns for the numbers that `gimbal.feel` gives."""
         return [
             HEIGHT,
             measured("drone's velocity", "m/s", FASTEST),

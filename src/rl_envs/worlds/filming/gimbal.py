@@ -36,7 +36,7 @@ from rl_envs.worlds.filming.subject import apparent_height
 LOWEST_TILT, HIGHEST_TILT = -math.pi, math.pi / 2
 FRAMINGS = {"long": 0.3, "medium": 0.5, "close": 0.8}  # The subject's share of the picture's height.
 SIZE_SCALE = 0.1  # The size term is ½ when the subject is too large or too small by about this share.
-PAN, TILT = 12, 13  # In a start.
+PAN, TILT = 12, 13  # Where these two stand among the numbers of a start.
 
 
 def read_framing(name: str, value: Any) -> Any:
@@ -59,7 +59,7 @@ class WithCamera(Flying):
 
     @derived
     def wanted_size(self) -> float:
-        """It is 0 if any size will do."""
+        """The share of the picture's height that the subject should fill, or 0 if any size will do."""
         return float(FRAMINGS.get(self.framing, self.framing or 0))
 
     @derived
@@ -70,7 +70,7 @@ class WithCamera(Flying):
     @derived
     @rule
     def focal_length(self) -> float:
-        """In half-heights of the film, with no zoom."""
+        """The focal length with no zoom, in half-heights of the film."""
         sine, cosine = sin_cos(self.field_of_view / 2)
         return cosine / sine
 
@@ -108,7 +108,7 @@ def camera(s: Shooting, w: WithCamera) -> Camera:
 
 @rule
 def point_the_camera(s: Shooting, w: WithCamera, start: Any) -> None:
-    """As a start says, or else roughly at the point to look at."""
+    """Points the camera as the start says, or else roughly at the point to look at."""
     offset = s.position - (s.target_position + s.gaze)
     pan = atan2(-offset.y, -offset.x) + uniform(s, -w.start_aim, w.start_aim)
     tilt = atan2(-offset.z, math.sqrt(offset.x**2 + offset.y**2)) + uniform(s, -w.start_aim, w.start_aim)

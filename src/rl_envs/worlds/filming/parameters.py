@@ -18,7 +18,7 @@ _LOOK_DISTANCE = 1.5  # Radii from the drone to the point to look at, where that
 
 
 class Traits(NamedTuple):
-    """Of a reel. Each is 1 or 0, so that rules can multiply by it where a branch would not be vectorised."""
+    """What kind of shot a reel holds. Each is 1 or 0, since a product can be vectorised and a branch cannot."""
 
     orbits: float
     follows: float  # Whether it moves along with the target.

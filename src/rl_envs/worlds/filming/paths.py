@@ -93,6 +93,6 @@ def _headings(velocities: Points) -> Points:
 
 
 def sharpest_bend(track: Track) -> float:
-    """Of the heading, in radians a metre."""
+    """How fast the subject's heading turns, at most, in radians a metre."""
     headings = np.unwrap(np.arctan2(track.facings[:, 1], track.facings[:, 0]))
     return float(np.abs(np.diff(headings)).max() * (len(headings) - 1) / track.length)

@@ -33,7 +33,7 @@ class State(gimbal.Shooting, OnTrack):
     shot: int  # In the order of the world's `shot_names`.
     bearing: float  # θ0
     origin: Vec3  # Taken off a shuffled track, so that the target starts over (0, 0).
-    scale: float  # Of the track.
+    scale: float  # The factor by which the track is enlarged.
     wanted: Vec3  # Where the drone should be now,
     wanted_next: Vec3  # after one more step,
     wanted_later: Vec3  # and after two.

@@ -1,4 +1,7 @@
-"""Turns shots and keyframes into the tables that the rules read, with a row for each step."""
+"""Turns shots and keyframes into the tables that the rules read, with a row for each step.
+
+The words are from film: a *take* is one shot's rows, a *reel* is a table that holds takes, and a *cue* is one row.
+"""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple

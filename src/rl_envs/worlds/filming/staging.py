@@ -75,7 +75,7 @@ def direct(s: State, w: Parameters) -> None:
 
 @rule
 def prop_at(s: State, w: Parameters, cue: Cue, k: int) -> Body:
-    """In world axes."""
+    """A shot's k-th prop, such as a post of its gate, in world axes."""
     (origin, ahead), prop = system_on_the_ground(s, w, cue), body_at(w.props, k)
     centre = origin + turned(prop.centre, ahead.y, ahead.x) - cue.sunk * UPRIGHT.up
     return Body(prop.shape, centre, Axes(ahead, Vec3(-ahead.y, ahead.x, 0.0), UPRIGHT.up), prop.half_size)

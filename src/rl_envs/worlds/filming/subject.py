@@ -41,7 +41,7 @@ def clearance(w: Flying, place: Any) -> Any:
 
 @rule
 def is_hit(w: Flying, offset: Vec3) -> bool:
-    """By a drone at this offset from the subject's centre."""
+    """Whether a drone at this offset from the subject's centre touches the subject."""
     beside = offset.x**2 + offset.y**2 > (SUBJECT_RADIUS + w.vehicle.radius) ** 2
     above = offset.z > CENTRE_HEIGHT + w.vehicle.half_height
     return not (beside or above)

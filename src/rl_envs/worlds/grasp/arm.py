@@ -31,7 +31,7 @@ BASE = Pose(ZERO, UPRIGHT)
 
 @rule
 def _turned(axes: Axes, angle: float) -> Axes:
-    """About their own z."""
+    """The axes, turned about their own z."""
     sine, cosine = sin_cos(angle)
     return Axes(cosine * axes.forward + sine * axes.left, cosine * axes.left - sine * axes.forward, axes.up)
 
@@ -46,7 +46,7 @@ def next_link(pose: Pose, joints: Floats, k: int) -> Pose:
 
 @rule
 def hand_at(joints: Floats) -> Pose:
-    """Its z axis points out between the fingers, which slide along its y."""
+    """The hand's pose. Its z axis points out between the fingers, which slide along its y."""
     pose = BASE
     for k in range(JOINTS):
         pose = next_link(pose, joints, k)

@@ -3,7 +3,7 @@
 from rl_envs.authoring import FloatRows, Number, OneOf, Options, Vec3, derived, option
 from rl_envs.worlds.grasp.shapes import SETS, shapes_of
 
-MIDDLE = Vec3(0.5, 0.0, 0.0)  # Of the tray's floor. The arm stands at the origin.
+MIDDLE = Vec3(0.5, 0.0, 0.0)  # The middle of the tray's floor. The arm stands at the origin.
 INSIDE, WALL, WALL_HEIGHT = 0.2, 0.02, 0.03  # m from the middle to each wall; the walls' thickness and height.
 _OUT = INSIDE + WALL / 2
 WALLS = tuple(

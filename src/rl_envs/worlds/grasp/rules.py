@@ -46,7 +46,7 @@ class Thing:
 
 class State(Episode):
     joints: Floats  # rad for each of the seven joints, and then m for each finger
-    speeds: Floats  # Of the same.
+    speeds: Floats  # How fast each of those changes.
     aims: Floats  # Where their motors are taking them.
     things: Many[Thing]
     tips: Vec3  # m: the point between the finger pads
@@ -61,7 +61,7 @@ class State(Episode):
 
 @rule
 def radius_of(shape: Shape) -> float:
-    """Of a circle on the floor that it fits in."""
+    """The radius of a circle on the floor that the shape fits in."""
     return 0.5 * math.sqrt(shape.size.x**2 + shape.size.y**2)
 
 

@@ -34,7 +34,7 @@ _STEPS = tuple(COMPASS.values())
 
 
 class Rewards(NamedTuple):
-    """For meeting each kind of cell, in the order of their numbers."""
+    """The reward for meeting each kind of cell, in the order of their numbers."""
 
     free: float
     wall: float

@@ -61,7 +61,7 @@ class Legend:
         return Legend({**defaults, **self.given}, self.has_exits)
 
     def disguised(self, text: str) -> str:
-        """With the punctuation that the legend claims swapped for characters that mean nothing to the splitter."""
+        """The text, with any punctuation that the legend claims hidden from the code that splits lines into cells."""
         return text.translate(self._disguises) if self._disguises else text
 
     def names(self, cell: str) -> bool:
@@ -80,7 +80,7 @@ class Legend:
         return self._symbols[cell]
 
     def complaint(self, cell: str) -> str:
-        """About a cell that stands for nothing."""
+        """The error's text for a cell that stands for nothing."""
         if "\ufffd" in cell:
             return NOT_UTF8
         if not cell.strip():

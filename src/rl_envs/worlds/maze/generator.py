@@ -3,7 +3,8 @@
 from rl_envs.authoring import Bits, Bytes, compiled, next_fraction, rule, scramble
 from rl_envs.worlds.maze.cells import FREE, OUTSIDE, WALL, neighbour, opposite
 
-_CAME_BY = FREE + 1  # Plus an action. The search keeps its way back in the cells, so it needs no stack.
+# During the search, a cell holds this plus the action that entered it. So the way back needs no stack.
+_CAME_BY = FREE + 1
 
 
 @rule

@@ -5,7 +5,7 @@ from typing import Any
 from rl_envs.authoring import Episode, Floats, Vec2, rule, uniform
 from rl_envs.worlds.navigation.parameters import UNEVEN, Parameters, Rooms
 
-_ROWS = 5  # Of a table of walls, as `robot.geometry` reads it.
+_ROWS = 5  # A table of walls has this many, in the form that `robot.geometry` reads.
 _AT_ONCE = 8  # The processor measures this many walls together, so a table is filled up to a multiple of it.
 
 

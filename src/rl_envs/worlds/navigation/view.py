@@ -28,7 +28,7 @@ class GoalView(View[SonarGoal]):
         return None if self.is_for_an_agent else (s.walls.tobytes(), s.goal)
 
     def _metre(self, s: State) -> float:
-        """In pixels."""
+        """How many pixels a metre is."""
         return float(0.94 * min(self.area.width / s.xs[-1], self.area.height / s.ys[-1]))
 
     def _pixels(self, s: State, points: Any) -> Any:

@@ -46,10 +46,10 @@ class Floor(NamedTuple):
     spot_size: float = 0.0
     outlines: tuple[Any, ...] = ()  # Polygons, as in OBSTACLE_ROOM.
     solid: NDArray[np.bool_] | None = None  # A grid map's wall cells, with the top row first.
-    placement: Placement = Placement(1.0)  # Of those cells.
+    placement: Placement = Placement(1.0)  # Where those cells lie on the floor.
 
     def contains(self, x: float, y: float) -> bool:
-        """By counting the walls to the right of the point. Loose walls enclose nothing for certain."""
+        """Whether a point is on the floor, by counting the walls to its right. Loose walls enclose nothing for sure."""
         if self.solid is None and not self.outlines:
             return True
         x0, y0, x1, y1 = self.segments[(self.segments[:, 1] > y) != (self.segments[:, 3] > y)].T

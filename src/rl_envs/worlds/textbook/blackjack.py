@@ -26,7 +26,7 @@ def with_card(hand: Hand, card: int) -> Hand:
 
 @functools.cache
 def chance_of(reward: int, players_total: int, dealer: Hand) -> float:
-    """For a player who has stuck. The dealer draws until it has 17 or more."""
+    """The chance of this reward for a player who has stuck. The dealer draws until it has 17 or more."""
     if dealer.total < 17:
         return sum(p * chance_of(reward, players_total, with_card(dealer, card)) for card, p in CARDS.items())
     wins, loses = dealer.total > 21 or dealer.total < players_total, players_total < dealer.total <= 21

@@ -11,7 +11,7 @@ _BALL = Look(palette.ORANGE, TARGET)
 
 @rule
 def camera(s: Pursuit, w: Parameters) -> Camera:
-    """It is fixed to the body, and sees 90° from top to bottom."""
+    """The camera is fixed to the body, and sees 90° from top to bottom."""
     return Camera(s.position, axes_of(s.attitude), 1.0)
 
 
