@@ -101,10 +101,10 @@ class BoardView[W](OverlaidView[W]):
 
     def draw_route(self, canvas: Canvas, trail: Trail) -> None:
         """Joins the cells walked through. A jump, as after a fall, is left open."""
+        if len(trail) < 2 or self.shown.q is not None:  # The numbers of Q leave no room.
+            return
         cells = trail[:, 0].astype(int).tolist()
         thickness, colour = max(1.0, 0.07 * min(self.cell, 80)), palette.ORANGE if self.has_overlay else palette.SKY
-        if self.shown.q is not None:  # Its numbers leave no room.
-            return
         for a, b in {(min(pair), max(pair)) for pair in itertools.pairwise(cells)}:
             (x0, y0), (x1, y1) = self.place(a), self.place(b)
             if 0 < abs(x1 - x0) + abs(y1 - y0) < 1.5 * self.cell:

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rl_envs.compiler.intrinsics import flat
 from rl_envs.compiler.layout import Ints
 from rl_envs.engine.parameters import Tables
 from rl_envs.engine.scenes import SceneLister
@@ -74,13 +73,12 @@ class Photographer:
                 FOR_AN_AGENT.reset(token)
         field = getattr(self._view, "decided_by", None)
         keys = self._states.column(field)[envs].tolist() if field else [None] * len(envs)
+        # Each env's trail is only where it is now.
+        columns = [self._states.column(name).reshape(self._states.count, -1) for name in self._world.trail]
+        trails = np.hstack([np.empty((self._states.count, 0)), *columns])[:, None]
         for env, key in zip(envs.tolist(), keys, strict=True):
-            frame = self._remembered.get(key)
-            pixels[env] = frame = self._frame(env) if frame is None else frame
+            if (frame := self._remembered.get(key)) is None:
+                frame = turned_to(self._view, env, self._tables, None).frame(self._states[env], trails[env])
+            pixels[env] = frame
             if field and len(self._remembered) * frame.nbytes < _REMEMBERED_BYTES:
                 self._remembered[key] = frame
-
-    def _frame(self, env: int) -> Frame:
-        s = self._states[env]
-        trail = np.array([flat(tuple(getattr(s, name) for name in self._world.trail))], float)  # Only where it is now.
-        return turned_to(self._view, env, self._tables, None).frame(s, trail)

@@ -115,6 +115,7 @@ def _draw_solid(band: Band, solid: Solid, outline: Outline, lens: Lens, rays: Ra
     eye, own_rays, sun = to_local(inward, lens.eye - solid.centre), _seen_by(inward, rays), to_local(inward, SUN)
     # Rays start level with the centre. From the eye, single precision would blur a thing that is small and far.
     middle = dot(solid.centre - lens.eye, lens.axes.forward)
+    front = middle - 1.01 * reach(solid.shape, to_local(solid.axes, lens.axes.forward))  # The 1% is for rounding.
     a, b, c = dot(inward.forward, inward.forward), dot(inward.left, inward.left), dot(inward.up, inward.up)
     clear = clearness(min(_haze_distance(lens, ground) / max(middle, 1e-9), 1.0))
     dark, bright = (1 - clear) * HORIZON + clear * AMBIENT * solid.colour, clear * DIFFUSE * solid.colour
@@ -125,9 +126,13 @@ def _draw_solid(band: Band, solid: Solid, outline: Outline, lens: Lens, rays: Ra
         for left in range(outline.left, outline.right, WIDTH):
             columns = ramp() + left
             for row in range(max(outline.top, band.top), min(outline.bottom, band.bottom)):
-                at, way = (row - band.top) * band.width + left, _way(own_rays, columns, row, sample, band)
+                at = (row - band.top) * band.width + left
+                nearest = load(depths, at)
+                if not anywhere((nearest > front) & (columns < outline.right)):  # Something hides all of it here.
+                    continue
+                way = _way(own_rays, columns, row, sample, band)
                 hit = crossing(solid.shape, along(eye, way, middle), way)
-                depth, nearest = middle + hit.enter, load(depths, at)
+                depth = middle + hit.enter
                 shows = hit.meets & (depth >= lens.near) & (depth < nearest) & (columns < outline.right)
                 if anywhere(shows):
                     x, y, z = hit.normal
@@ -154,6 +159,8 @@ def _draw_shadow(band: Band, solid: Solid, outline: Outline, lens: Lens, rays: R
                 depth, paint = load(depths, at), load(paints, at)
                 altitude = lens.eye.z + depth * _way(rays, columns, row, sample, band).z
                 is_lit_ground = (abs(altitude) < _FLAT * lens.eye.z) & (paint >= 0) & (columns < outline.right)
+                if not anywhere(is_lit_ground):
+                    continue
                 hit = crossing(solid.shape, along(eye, _way(own_rays, columns, row, sample, band), depth), sun)
                 falls = is_lit_ground & hit.meets & (to_the_centre + hit.enter > 0)
                 if anywhere(falls):

@@ -1,5 +1,7 @@
 """The maze, the cells visited, the rat and the cheese."""
 
+import functools
+import math
 from collections.abc import Hashable
 
 import numpy as np
@@ -15,6 +17,7 @@ from rl_envs.worlds.maze.world import RatMaze
 
 SEEN = palette.pale(palette.SKY, 0.65)
 DEGREES = (180, 90, 0, 270)  # By action.
+_HAS_BEEN_THERE = np.isin(np.arange(256), (VISITED, RAT))  # By what a cell holds.
 
 
 class MazeView(BoardView[RatMaze]):
@@ -22,6 +25,7 @@ class MazeView(BoardView[RatMaze]):
         super().__init__(world, width, height)
         self.lay_out(world.grid_shape, STEPS)
         self._cheeses = np.flatnonzero(world.maze.plan == CHEESE).tolist() or [world.maze.cheese]
+        self._square_of = functools.cache(self._find_square)
 
     def scenery(self, s: State) -> Hashable:
         return None if len(self.world.maze.plan) else np.packbits(s.cells == WALL).tobytes()
@@ -34,18 +38,21 @@ class MazeView(BoardView[RatMaze]):
 
     def draw(self, canvas: Canvas, s: State, trail: Trail) -> None:
         if not self.has_overlay:
-            self._draw_visited(canvas, np.flatnonzero((s.cells == VISITED) | (s.cells == RAT)))
+            self._draw_visited(canvas, _HAS_BEEN_THERE.take(s.cells).nonzero()[0])
         self.draw_route(canvas, trail)
         for cheese in self._cheeses:
             canvas.stamp(icons.sprite(icons.cheese, round(max(8, self.cell))), self.centre(cheese))
         canvas.stamp(icons.sprite(icons.rat, round(self.agent_size), DEGREES[s.facing]), self.place(s.cell))
 
     def _draw_visited(self, canvas: Canvas, cells: np.ndarray) -> None:
-        xs, ys = (np.floor(centres - self.cell / 2).astype(int) for centres in self.centre(cells))
-        if self.cell < 2:
+        if self.cell < 2:  # There may be very many, and each is one pixel.
+            xs, ys = (np.floor(centres - self.cell / 2).astype(int) for centres in self.centre(cells))
             pygame.surfarray.pixels3d(canvas.surface)[xs.clip(0, self.width - 1), ys.clip(0, self.height - 1)] = SEEN
             return
-        rule = self.cell >= DETAILED
-        side = round(self.cell - rule)
-        for x, y in zip(xs.tolist(), ys.tolist(), strict=True):
-            canvas.surface.fill(SEEN, (x + rule, y + rule, side, side))
+        for cell in cells.tolist():
+            canvas.surface.fill(SEEN, self._square_of(cell))
+
+    def _find_square(self, cell: int) -> pygame.Rect:
+        """The cell's pixels, less the line between cells if there is one."""
+        (x, y), line, half = self.centre(cell), self.cell >= DETAILED, self.cell / 2
+        return pygame.Rect(math.floor(x - half) + line, math.floor(y - half) + line, *[round(self.cell - line)] * 2)
