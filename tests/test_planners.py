@@ -59,10 +59,11 @@ def by_linear_programming(table, gamma):
             bounds.append(-sum(p * reward for p, _, reward, _ in outcomes))
     weights, rows, columns = zip(*entries, strict=True)
     least = [(0 if state in resting else None, None) for state in range(len(table))]
-    # With its default method and presolve, SciPy's answer misses Bellman's equation by 1e-4 on a slippery lake.
-    exact = {"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10, "presolve": False}
+    exact = {"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10}
     system = sparse.coo_matrix((weights, (rows, columns)))
-    return linprog(np.ones(len(table)), system, bounds, bounds=least, method="highs-ipm", options=exact).x
+    # Simplex misses Bellman's equation by 1e-4 on a large lake. Interior points wrongly give up on some small MDPs.
+    method = "highs-ipm" if len(table) > 1000 else "highs-ds"
+    return linprog(np.ones(len(table)), system, bounds, bounds=least, method=method, options=exact).x
 
 
 def assert_optimal(source, table, gamma, within=1e-6):
