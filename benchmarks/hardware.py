@@ -43,7 +43,8 @@ def against_one_thread():
         return f"{name}, {count(envs)}, {threads or 'default'} threads{pauses}", target, *sides
 
     yield row("QuadrotorFast", 65536, 2, 1.8)
-    yield row("QuadrotorFast", 65536, cores(), 11 * cores() / 16)
+    if cores() >= 16:
+        yield row("QuadrotorFast", 65536, 16, 11)
     for name in ("QuadrotorFast", "CartPole", "Cliff", "SonarRobot"):
         for envs in (1024, 4096, 16384, 65536):
             yield row(name, envs, None, 0.91)
