@@ -69,7 +69,8 @@ class Canvas:
     def arrow(self, colour: Colour, start: Point, tip: Point, width: float, head: float) -> None:
         span = math.dist(start, tip)
         if span > 0:
-            dx, dy = ((b - a) / span * min(head, span) for a, b in zip(start, tip, strict=True))
+            head = min(head, span)
+            dx, dy = (tip[0] - start[0]) / span * head, (tip[1] - start[1]) / span * head
             x, y = tip[0] - dx, tip[1] - dy
             self.line(colour, start, (x + 0.1 * dx, y + 0.1 * dy), width)
             self.polygon(colour, [tip, (x + 0.55 * dy, y - 0.55 * dx), (x - 0.55 * dy, y + 0.55 * dx)])
@@ -115,7 +116,8 @@ def smooth_polygon(surface: pygame.Surface, colour: Any, points: Sequence[Point]
 def smooth_path(surface: pygame.Surface, colour: Any, points: Sequence[Point], width: float) -> None:
     """A line through many points, thickened by drawing it again a pixel to the side and below."""
     if len(points) == 2:  # Given only two points, pygame-ce's aalines varies with what memory held before.
-        points = [points[0], [(a + b) / 2 for a, b in zip(*points, strict=True)], points[1]]
+        (x0, y0), (x1, y1) = points
+        points = (x0, y0), ((x0 + x1) / 2, (y0 + y1) / 2), (x1, y1)
     if len(points) > 1:
         blended_lines(surface, colour, False, points)
         for dx, dy in ((1, 0), (0, 1), (-1, 0), (0, -1))[: 2 * (round(width) - 1)]:

@@ -53,7 +53,8 @@ class CartPoleView(View[CartPole]):
         colour = palette.RED if s.terminated else palette.ORANGE
         canvas.line(colour, hinge, along(s.angle), 0.11 * size)
         canvas.disc(palette.INK, hinge, 0.09 * size)
-        canvas.disc(palette.WHITE, hinge, 0.035 * size)
+        if (pin := 0.035 * size) >= 0.5:  # Any smaller, and it would not fill a pixel.
+            canvas.disc(palette.WHITE, hinge, pin)
         if push := s.force / self.parameters.force:
             tip = x - math.copysign(0.5 * size, push)
             tail = (tip - 0.7 * size * push, y + 0.08 * size)
