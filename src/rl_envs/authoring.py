@@ -5,6 +5,7 @@ from rl_envs.compiler.instructions import larger, smaller, unsigned
 from rl_envs.compiler.intrinsics import item_reader, row_reader
 from rl_envs.compiler.jit import compiled, rule
 from rl_envs.compiler.layout import Bits, ByteRows, Bytes, Flags, FloatRows, Floats, IntRows, Ints, Singles
+from rl_envs.engine.readings import field_of
 from rl_envs.finite.compass import COMPASS, DIAGONALS, Cell, moved, sideways
 from rl_envs.finite.policies import lookup_policy, optimal_policy
 from rl_envs.finite.process import Process
@@ -76,17 +77,15 @@ from rl_envs.trial import tried
 
 __all__ = [
     "ANY", "BALL", "BOX", "COMPASS", "CONE", "CYLINDER", "DIAGONALS", "NOT_NEGATIVE", "POSITIVE", "PROBABILITY",
-    "UPRIGHT", "ZERO", "Axes", "Bits", "ByteRows", "Bytes", "Camera", "Cell",
-    "Check", "Column", "Described", "Episode",
-    "FiniteState", "FiniteWorld",
-    "Flags", "FloatRows", "Floats", "Ground", "IntRows", "Ints", "Look", "Many", "Model", "Number",
-    "OneOf", "Options", "Outcome", "Outcomes", "Physics", "Policy", "Process", "Quaternion", "Rule", "Rules", "Scene",
-    "Several", "Singles", "Stage", "StatePolicy", "TableWorld", "Vec2", "Vec3", "View", "When", "World", "across",
-    "add_ball", "add_box", "add_cone", "add_cylinder", "add_exactly", "add_shape", "add_triangle", "along", "as_given",
-    "atan2", "axes_of", "choice", "clip", "compiled", "cross", "crossing", "derived", "direction", "distance", "dot",
-    "draw_stream", "exp", "flag", "from_rpy", "gimbal_axes", "given_or", "in_sight", "indices", "item_reader",
-    "keys_for", "larger", "left_of", "length", "log", "lookup_policy", "moved", "nearest", "next_fraction",
-    "normalised", "normals", "observation_option", "on_film", "optimal_policy", "option", "read_table",
+    "UPRIGHT", "ZERO", "Axes", "Bits", "ByteRows", "Bytes", "Camera", "Cell", "Check", "Column", "Described", "Episode",
+    "FiniteState", "FiniteWorld", "Flags", "FloatRows", "Floats", "Ground", "IntRows", "Ints", "Look", "Many", "Model",
+    "Number", "OneOf", "Options", "Outcome", "Outcomes", "Physics", "Policy", "Process", "Quaternion", "Rule", "Rules",
+    "Scene", "Several", "Singles", "Stage", "StatePolicy", "TableWorld", "Vec2", "Vec3", "View", "When", "World",
+    "across", "add_ball", "add_box", "add_cone", "add_cylinder", "add_exactly", "add_shape", "add_triangle", "along",
+    "as_given", "atan2", "axes_of", "choice", "clip", "compiled", "cross", "crossing", "derived", "direction",
+    "distance", "dot", "draw_stream", "exp", "field_of", "flag", "from_rpy", "gimbal_axes", "given_or", "in_sight",
+    "indices", "item_reader", "keys_for", "larger", "left_of", "length", "log", "lookup_policy", "moved", "nearest",
+    "next_fraction", "normalised", "normals", "observation_option", "on_film", "optimal_policy", "option", "read_table",
     "refuse_unknown_keys", "rotated", "row_reader", "rows_of", "rule", "sampler", "scramble", "shortened", "sideways",
     "sin_cos", "smaller", "solids_from", "spun", "stretched", "tabulator", "times", "to_local", "to_world",
     "transposed", "tried", "turned", "uniform", "unsigned", "vector", "vector_at", "view_box", "whole_number_key",

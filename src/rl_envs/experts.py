@@ -113,7 +113,7 @@ class Expert:
             return np.asarray(policy(observations))
         states = attribute_of_each(self._env, "state")
         states = states[0] if hasattr(states[0], "__len__") else states
-        return policy.act(observations, [states[env] for env in np.arange(len(states))[envs]])
+        return policy.act(observations, states if isinstance(envs, slice) else [states[env] for env in envs])
 
     def playing(self, env: AnyEnv) -> Expert:
         """The same expert, but one that reads the state now reads that of `env`."""

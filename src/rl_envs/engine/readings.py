@@ -5,6 +5,9 @@ from collections.abc import Sequence
 from types import SimpleNamespace
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from rl_envs.compiler.errors import nearest
 from rl_envs.compiler.layout import Array, Layout
 from rl_envs.engine.storage import States, column_of
@@ -31,6 +34,11 @@ def _copied(fields: Any, layout: Layout) -> EnvState:
 
 def state_of(states: States, index: int) -> EnvState:
     return _copied(states[index], states.layout)
+
+
+def field_of(states: Sequence[Any], name: str) -> NDArray[Any]:
+    """One field of the states that a `StatePolicy` is given, as an array with a row for each env."""
+    return getattr(states, name) if isinstance(states, BatchState) else np.array([getattr(s, name) for s in states])
 
 
 class BatchState(Sequence[EnvState]):

@@ -53,6 +53,13 @@ def _round_mesh(shape: int, sizes: NDArray[np.float64], sides: int) -> dict[str,
     }
 
 
+def _as_arrays(colours: Any, depths: Any, bodies: Any) -> tuple[Any, Any, Any]:
+    """A PyBullet that was built without NumPy gives tuples, which NumPy by itself would be slow to read."""
+    if not isinstance(colours, tuple):
+        return colours, depths, bodies
+    return np.frombuffer(bytes(colours), np.uint8), np.fromiter(depths, np.float32), np.fromiter(bodies, np.int32)
+
+
 class BulletStage:
     """Bodies are placed around a nearby origin, because PyBullet draws in single precision. It takes no triangles."""
 
@@ -102,10 +109,9 @@ class BulletStage:
         lens[8], lens[9] = 1 / width, 1 / height  # It samples each pixel's corner, and we want the middle.
         light = {"lightAmbientCoeff": AMBIENT - 0.1, "lightDiffuseCoeff": DIFFUSE + 0.12, "lightSpecularCoeff": 0}
         image = client.getCameraImage(width, height, view, lens, SUN, renderer=client.ER_TINY_RENDERER, **light)
-        # A PyBullet built without NumPy returns flat tuples.
-        pixels, buffer, bodies = (np.reshape(part, (height, width, -1)) for part in image[2:])
+        pixels, buffer, bodies = (part.reshape(height, width, -1) for part in _as_arrays(*image[2:]))
         depth = np.where(bodies < 0, np.inf, _FAR * near / (_FAR - (_FAR - near) * buffer.astype(float)))
-        return Photograph(pixels[..., :3].astype(np.uint8), depth[..., 0], bodies[..., 0])
+        return Photograph(pixels[..., :3].copy(), depth[..., 0], bodies[..., 0])
 
     def close(self) -> None:
         self.client.close()

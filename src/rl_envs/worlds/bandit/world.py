@@ -3,10 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
 from gymnasium import spaces
 
-from rl_envs.authoring import Rules, Several, StatePolicy, View, World
+from rl_envs.authoring import Rules, Several, StatePolicy, View, World, field_of
 from rl_envs.worlds.bandit import rules
 
 
@@ -38,7 +37,7 @@ class Bandit(rules.Parameters, World):
 
     def expert(self) -> StatePolicy:
         """It knows the true values, so no learner can match it."""
-        return StatePolicy(lambda _, states: np.array([s.best for s in states]))
+        return StatePolicy(lambda _, states: field_of(states, "best"))
 
     def keys(self) -> Mapping[str, Any]:
         return {str(arm): arm for arm in range(min(self.arms, 10))}

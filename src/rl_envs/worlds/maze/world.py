@@ -20,6 +20,7 @@ from rl_envs.authoring import (
     World,
     as_given,
     derived,
+    field_of,
     lookup_policy,
     observation_option,
     optimal_policy,
@@ -152,12 +153,12 @@ class RatMaze(rules.Parameters, World):
         navigator = Navigator(self.maze)
 
         def from_states(cells: NDArray[Any], states: Sequence[State]) -> NDArray[Any]:
-            if cells.tolist() != [s.cell for s in states]:
+            if not np.array_equal(cells, field_of(states, "cell")):
                 raise ValueError(
                     "a position does not show a generated maze, so this expert looks at the env that it was made for, "
                     "and that env's rat is elsewhere; call expert() on the env that you step"
                 )
-            return navigator.moves(np.array([s.cells for s in states]))
+            return navigator.moves(field_of(states, "cells"))
 
         if not len(self.maze.plan):
             if self.observation == "position":

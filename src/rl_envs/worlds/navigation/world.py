@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from rl_envs.authoring import Column, Number, Rules, Several, StatePolicy, View, World, refuse_unknown_keys
+from rl_envs.authoring import Column, Number, Rules, Several, StatePolicy, View, World, field_of, refuse_unknown_keys
 from rl_envs.worlds.navigation.expert import steer
 from rl_envs.worlds.navigation.parameters import Parameters
 from rl_envs.worlds.navigation.plan import plan_sizes
@@ -56,9 +56,10 @@ class SonarGoal(Parameters, World):
 
     def expert(self) -> StatePolicy:
         def act(observations: Any, states: Sequence[Any]) -> Any:
-            xs, ys, doors, walls = map(np.array, zip(*((s.xs, s.ys, s.doors, s.walls) for s in states), strict=True))
+            xs, ys, doors, walls = (field_of(states, name) for name in ("xs", "ys", "doors", "walls"))
+            poses = np.column_stack([field_of(states, name) for name in ("position", "heading", "goal")])
             wheels = np.empty((len(states), 2))
-            steer(self, xs, ys, doors, walls, np.array([(*s.position, s.heading, *s.goal) for s in states]), wheels)
+            steer(self, xs, ys, doors, walls, poses, wheels)
             return wheels.astype(np.float32)
 
         return StatePolicy(act)
