@@ -62,6 +62,7 @@ def test_a_map_file_and_a_fraction_can_be_set(command, tmp_path):
         ("solve RewardGrid --gamma 1", "diverge"),
         ("solve GridWorld --set layout=[bold]none.txt", "no map file '[bold]none.txt'"),
         *((f"{verb} Cliff --set world=x", "no key 'world'") for verb in ("list", "demo", "solve", "play")),
+        ("demo --set world=x", "no key 'world'"),
         ("demo Cliff --set render_mode=ansi", "no key 'render_mode'"),
         ("solve Cliff --set max_episode_steps=x", "max_episode_steps must be"),
         ("solve Cliff --out values.xyz", "must end in one of .png"),

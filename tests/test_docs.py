@@ -54,6 +54,7 @@ CODE |= {
         if code
     ],
 )
+@pytest.mark.slow
 def test_the_code_runs_and_prints_what_its_comments_say(code, tmp_path):
     (tmp_path / "page.py").write_text(code, "utf-8")
     printed = run("page.py", env=NO_DISPLAY | {"SDL_VIDEODRIVER": "dummy"}, cwd=tmp_path).stdout

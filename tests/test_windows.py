@@ -12,6 +12,7 @@ pytestmark = on_linux
 PYGAME_IDS = [entry.id for entry in AVAILABLE if not entry.needs_pybullet]
 
 
+@pytest.mark.slow
 def test_human_mode_with_no_display_is_a_clear_error():
     code = f"""
         import gymnasium
@@ -206,8 +207,10 @@ def test_a_held_key_flies_the_drone_out_of_its_bound(display):
     player.close_the_window()
 
 
-def test_closing_the_demos_window_ends_it(display):
-    assert "expert return" in Player(display, "demo", "RewardGrid-v0").close_the_window()
+@pytest.mark.parametrize("ids", [["RewardGrid-v0"], []], ids=["one world", "the tour"])
+def test_closing_the_demos_window_ends_it(display, ids):
+    printed = Player(display, "demo", *ids).close_the_window()
+    assert "expert return" in printed and "FiniteMDP" not in printed
 
 
 @pytest.mark.slow

@@ -1,7 +1,6 @@
 """The subcommands, and one line for any mistake. Each imports its work when run, so that `list` is quick."""
 
 import codecs
-import functools
 import io
 import sys
 import warnings
@@ -60,8 +59,13 @@ def demo(
     """Watch a world's expert, or tour them all. With no display, save GIFs."""
     from rl_envs.cli import demo
 
-    show = demo.demo if policy is None else functools.partial(demo.demo_policy, policy)
-    show(find(id) if id else None, read_settings(settings), out, seed)
+    entry, options = find(id) if id else None, read_settings(settings)
+    if policy is not None:
+        demo.demo_policy(policy, entry, options, out, seed)
+    elif entry is not None:
+        demo.demo(entry, options, out, seed)
+    else:
+        demo.tour(options, out, seed)
 
 
 @app.command()

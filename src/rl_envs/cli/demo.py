@@ -1,5 +1,10 @@
 """`rl-envs demo`: the experts at work, or a trained policy."""
 
+import itertools
+import os
+import signal
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,12 +14,22 @@ from rich.progress import track
 from rich.table import Column, Table
 
 import rl_envs
-from rl_envs.catalog import CATALOG
+from rl_envs.catalog import CATALOG, Entry
 from rl_envs.cli.choices import Choice, make
 from rl_envs.drawing.window import has_display
 from rl_envs.recording import play_episode, save_gif
 
-TOUR_SECONDS, SECONDS, EPISODES = 5.0, 20.0, 20
+TOUR_SECONDS, SECONDS, EPISODES = 3.0, 20.0, 20
+TOUR_PROCESSES = min(os.process_cpu_count() or 1, 4)  # Each holds a compiler, which takes some hundreds of MB.
+
+type Scores = tuple[str, str, str]  # An id's name, the player's return and the expert's.
+
+_console = partial(Console, markup=False, highlight=False, emoji=False)
+
+
+def _folder(out: Path | None) -> Path | None:
+    """Where to save GIFs, or None to show a window."""
+    return out or (None if has_display() else Path("out"))
 
 
 def _expert_or_chance(env: Any, seed: int) -> Any:
@@ -40,12 +55,19 @@ def _show(
         return bool(env.unwrapped.window_closed)
 
 
-def _scores(entry: Choice, options: dict[str, Any], seed: int, trained: Any) -> tuple[str, str]:
+def _scores(entry: Choice, options: dict[str, Any], seed: int, trained: Any) -> Scores:
     batch = gymnasium.make_vec(entry.id, EPISODES, **options)
     batch.action_space.seed(seed)
     result = rl_envs.evaluate(batch, trained or (lambda _: batch.action_space.sample()), EPISODES, seed)
     batch.close()
-    return f"{result.mean:z.2f}", "none" if result.expert_mean is None else f"{result.expert_mean:z.2f}"
+    return entry.name, f"{result.mean:z.2f}", "none" if result.expert_mean is None else f"{result.expert_mean:z.2f}"
+
+
+def _print_scores(rows: list[Scores], player: str) -> None:
+    table = Table("id", *(Column(f"{who} return", justify="right") for who in (player, "expert")))
+    for row in rows:
+        table.add_row(*row)
+    _console().print(table)
 
 
 def demo_policy(file: Path, entry: Choice | None, options: dict[str, Any], out: Path | None, seed: int) -> None:
@@ -64,25 +86,47 @@ def demo_policy(file: Path, entry: Choice | None, options: dict[str, Any], out: 
     demo(entry, options, out, seed, trained.policy)
 
 
-def demo(entry: Choice | None, options: dict[str, Any], out: Path | None, seed: int, trained: Any = None) -> None:
-    console = Console(markup=False, highlight=False, emoji=False)
-    out = out or (None if has_display() else Path("out"))
-    is_drawn = entry is None or make(entry, options).unwrapped.world.has_view
-    entries: list[Choice] = [entry] if entry else [entry for entry in CATALOG if entry.available]
-    if not entry and len(entries) < len(CATALOG):
-        console.print(
+def demo(entry: Choice, options: dict[str, Any], out: Path | None, seed: int, trained: Any = None) -> None:
+    out, is_drawn = _folder(out), make(entry, options).unwrapped.world.has_view
+    if is_drawn:
+        _show(entry, options, out, seed, None, trained)
+    _print_scores([_scores(entry, options, seed, trained)], "policy" if trained else "random")
+    if not is_drawn:
+        _console().print("This world has no view, so there is nothing to watch.")
+    elif out:
+        _console().print(f"Saved a GIF in {out.resolve()}", soft_wrap=True)
+
+
+def _prepare(entries: list[Entry], options: dict[str, Any], out: Path | None, seed: int) -> list[Scores]:
+    """The slow part of the tour, which needs no window: compiling, scoring, and saving any GIFs."""
+    for entry in entries:
+        make(entry, options).close()  # Checks what the user set.
+        if out:
+            _show(entry, options, out, seed, TOUR_SECONDS, None)
+    return [_scores(entry, options, seed, None) for entry in entries]
+
+
+def tour(options: dict[str, Any], out: Path | None, seed: int) -> None:
+    """Other processes compile the coming worlds while this one shows those that are ready."""
+    out, entries = _folder(out), [entry for entry in CATALOG if entry.available]
+    if len(entries) < len(CATALOG):
+        _console().print(
             "PyBullet is not installed, so its ids are passed over; the drones' Fast twins are the same tasks."
         )
-    players = "policy" if trained else "random", "expert"
-    table = Table("id", *(Column(f"{player} return", justify="right") for player in players))
-    note = "Running (a world compiles on first use)"
-    for each in entries if entry else track(entries, note, console=console):
-        closed = is_drawn and _show(each, options, out, seed, None if entry else TOUR_SECONDS, trained)
-        table.add_row(each.name, *_scores(each, options, seed, trained))
-        if closed:
-            break
-    console.print(table)
-    if not is_drawn:
-        console.print("This world has no view, so there is nothing to watch.")
-    elif out:
-        console.print(f"Saved {'a GIF' if entry else 'the GIFs'} in {out.resolve()}", soft_wrap=True)
+    # Worlds in one module often share their machine code, so one process takes them all.
+    groups = [list(group) for _, group in itertools.groupby(entries, lambda entry: entry.world.partition(":")[0])]
+    # Ctrl-C reaches every process. Only this one should answer it, by stopping the others.
+    pool = ProcessPoolExecutor(TOUR_PROCESSES, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN))
+    rows = []
+    try:
+        ready = itertools.chain.from_iterable(pool.map(partial(_prepare, options=options, out=out, seed=seed), groups))
+        note = "Running (a world compiles on first use)"
+        for entry, scores in track(zip(entries, ready, strict=True), note, len(entries), console=_console()):
+            rows.append(scores)
+            if not out and _show(entry, options, None, seed, TOUR_SECONDS, None):
+                break
+    finally:
+        pool.terminate_workers()
+    _print_scores(rows, "random")
+    if out:
+        _console().print(f"Saved the GIFs in {out.resolve()}", soft_wrap=True)
