@@ -19,7 +19,7 @@ from rl_envs.cli.choices import Choice, make
 from rl_envs.drawing.window import has_display
 from rl_envs.recording import play_episode, save_gif
 
-TOUR_SECONDS, SECONDS, EPISODES = 3.0, 20.0, 20
+TOUR_SECONDS, SECONDS, EPISODES = 2.5, 20.0, 20
 TOUR_PROCESSES = min(os.process_cpu_count() or 1, 4)  # Each holds a compiler, which takes some hundreds of MB.
 
 type Scores = tuple[str, str, str]  # An id's name, the player's return and the expert's.
