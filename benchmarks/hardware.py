@@ -52,17 +52,18 @@ def against_one_thread():
         yield row(name, envs, None, 0.91, "paused", seconds=0.002)
 
 
-def gpu_sections():
+def gpu_tables():
     import torch
 
-    yield "gpu machine", f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}; {report.machine()}"
-    yield "gpu peers", report.table(RATIO_HEADINGS, ratio_rows(against_peers(), bool))
-    yield "gpu training", report.table(("seed", "time", "return", "survives"), training_rows())
-    yield "gpu catalog", report.table(("per second", "4,096", "in a graph", "65,536", "in a graph"), gpu_catalog_rows())
+    yield f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}; {report.machine()}"
+    yield report.table(RATIO_HEADINGS, ratio_rows(against_peers(), bool))
+    yield report.table(("seed", "time", "return", "survives"), training_rows())
+    yield report.table(("per second", "4,096", "in a graph", "65,536", "in a graph"), gpu_catalog_rows())
 
 
-def thread_sections():
-    yield "threads", f"{report.machine()}\n\n{report.table(RATIO_HEADINGS, ratio_rows(against_one_thread(), bool))}"
+def thread_tables():
+    yield report.machine()
+    yield report.table(RATIO_HEADINGS, ratio_rows(against_one_thread(), bool))
 
 
 def main():
@@ -70,9 +71,9 @@ def main():
     parser.add_argument("what", choices=("gpu", "threads"))
     parser.add_argument("--write", action="store_true", help="put the tables in docs/hardware.md")
     args = parser.parse_args()
-    for section, text in gpu_sections() if args.what == "gpu" else thread_sections():
-        if args.write:
-            report.write("hardware.md", section, text)
+    text = "\n\n".join(gpu_tables() if args.what == "gpu" else thread_tables())
+    if args.write:
+        report.write("hardware.md", args.what, text)
 
 
 if __name__ == "__main__":
