@@ -1,8 +1,13 @@
 """The command line, and the overlays that `solve` draws."""
 
+import subprocess
+import sys
+import time
+
 import gymnasium
 import imageio.v3 as imageio
 import numpy as np
+import psutil
 import pytest
 from conftest import AVAILABLE, NO_DISPLAY, on_linux, run, run_code
 
@@ -35,6 +40,15 @@ def test_the_tour_passes_over_pybullet_in_one_line(tmp_path):
     """
     assert run_code(code, cwd=tmp_path).stdout.count("PyBullet") == 1
     assert len(list(tmp_path.glob("*.gif"))) == sum(not entry.needs_pybullet for entry in CATALOG)
+
+
+def test_a_killed_tour_leaves_no_process_behind(tmp_path):
+    tour = psutil.Popen([sys.executable, "-m", "rl_envs", "demo", "--out", tmp_path], stderr=subprocess.PIPE)
+    while tour.poll() is None and not any(tmp_path.glob("*.gif")):
+        time.sleep(0.1)
+    assert tour.children()
+    tour.kill()
+    tour.communicate(timeout=60)  # The helpers share the pipe, so it closes only when the last of them has ended.
 
 
 def test_solve_prints_values_and_saves_the_picture(command, tmp_path):

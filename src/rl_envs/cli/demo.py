@@ -1,8 +1,10 @@
 """`rl-envs demo`: the experts at work, or a trained policy."""
 
 import itertools
+import multiprocessing
 import os
 import signal
+import threading
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -97,6 +99,18 @@ def demo(entry: Choice, options: dict[str, Any], out: Path | None, seed: int, tr
         _console().print(f"Saved a GIF in {out.resolve()}", soft_wrap=True)
 
 
+def _end_with_the_tour() -> None:
+    """A helper process leaves Ctrl-C to the tour's own process, and stops if that one is killed."""
+    tour_process: Any = multiprocessing.parent_process()
+
+    def stop_after_it() -> None:
+        tour_process.join()
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=stop_after_it, daemon=True).start()
+
+
 def _prepare(entries: list[Entry], options: dict[str, Any], out: Path | None, seed: int) -> list[Scores]:
     """The slow part of the tour, which needs no window: compiling, scoring, and saving any GIFs."""
     for entry in entries:
@@ -115,9 +129,7 @@ def tour(options: dict[str, Any], out: Path | None, seed: int) -> None:
         )
     # Worlds in one module often share their machine code, so one process takes them all.
     groups = [list(group) for _, group in itertools.groupby(entries, lambda entry: entry.world.partition(":")[0])]
-    # Ctrl-C reaches every process. Only this one should answer it, by stopping the others.
-    pool = ProcessPoolExecutor(TOUR_PROCESSES, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN))
-    rows = []
+    pool, rows = ProcessPoolExecutor(TOUR_PROCESSES, initializer=_end_with_the_tour), []
     try:
         ready = itertools.chain.from_iterable(pool.map(partial(_prepare, options=options, out=out, seed=seed), groups))
         note = "Running (a world compiles on first use)"
