@@ -8,6 +8,7 @@ import argparse
 
 import ray
 from ray.rllib.algorithms.ppo import PPOConfig
+from ray.rllib.connectors.env_to_module import FlattenObservations
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--id", default="rl_envs/CartPole-v0")
@@ -26,6 +27,8 @@ config = (
         num_env_runners=args.runners,
         num_envs_per_env_runner=args.lanes,
         gym_env_vectorize_mode="vector_entry_point",
+        # RLlib has no default network for a table, such as the highway's row for each car, or for a cell's number.
+        env_to_module_connector=lambda *_: FlattenObservations(),
     )
     .training(
         train_batch_size_per_learner=4096,
