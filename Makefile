@@ -34,6 +34,7 @@ docs: .venv/has-plot .venv/has-bullet
 
 site: .venv/has-site
 	$(BIN)/sphinx-build --quiet --fresh-env --fail-on-warning --conf-dir docs . out/site
+	cp out/site/README.html out/site/index.html
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -20,8 +20,20 @@ CASES = [
 every_case = pytest.mark.parametrize(("id", "options"), CASES)
 
 
-@pytest.mark.parametrize("check", CHECKS, ids=lambda check: check.__name__)
-@every_case
+@pytest.mark.parametrize(
+    ("id", "options", "check"),
+    [
+        pytest.param(
+            *case.values,
+            check,
+            id=f"{case.id}-{check.__name__}",
+            # A step of grasping takes milliseconds, and the checks of a batch take thousands of steps.
+            marks=[pytest.mark.slow] * ("Grasp" in case.id and check.__module__.endswith("batches")),
+        )
+        for case in CASES
+        for check in CHECKS
+    ],
+)
 def test_contract(id, options, check):
     check(id, **options)
 

@@ -43,6 +43,7 @@ def test_a_policy_for_every_kind_of_part_in_the_first_format_still_acts_the_same
     )
 
 
+@pytest.mark.slow
 def test_a_file_holds_the_world_that_was_asked_for_and_not_the_one_practised_on(tmp_path):
     options = {"speed": np.float32(0.25), "vehicle": {"mass": {"uniform": (0.4, 0.5)}}}
     trained = deep.ppo("Quadrotor", options=options, seed=3, steps=2000)
@@ -151,6 +152,7 @@ def test_a_policy_refuses_other_spaces():
         deep.Policy.untrained(gymnasium.make("rl_envs/Cliff-v0"))(48)
 
 
+@pytest.mark.slow
 def test_train_saves_its_results_and_demo_shows_them(tmp_path, display):
     def rl_envs(*words, env=NO_DISPLAY):
         return run("-m", "rl_envs", *words, env=env, cwd=tmp_path).stdout

@@ -131,6 +131,7 @@ def test_a_scale_pools_its_batches():
 
 
 @pytest.mark.parametrize(("id", "solved"), [("CartPole-v1", 475), ("Pendulum-v1", -200)])
+@pytest.mark.slow
 def test_ppo_solves_gymnasiums_own_envs_with_its_default_settings(id, solved):
     assert rl_envs.evaluate(gymnasium.make_vec(id, 100), deep.ppo(id, seed=0).policy).mean > solved
 
@@ -139,6 +140,7 @@ def test_ppo_solves_gymnasiums_own_envs_with_its_default_settings(id, solved):
     ("name", "least"),
     [("Cliff", -13), ("RewardGrid", 1250), ("RatMaze", -1e-9), ("CartPole", 490), ("SonarRobot", 29.6)],
 )
+@pytest.mark.slow
 def test_the_tuned_settings_reach_their_goals(name, least):
     id = f"rl_envs/{name}-v0"
     trained = getattr(deep, tuned.usual_algorithm(id))(name, seed=0)

@@ -17,6 +17,7 @@ every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 
 @needs_pybullet
 @every_page
+@pytest.mark.slow
 def test_tables_are_current(page):
     assert runpy.run_path(ROOT / "docs/generate.py")["filled"](page) == page.read_text("utf-8"), "run `make docs`"
 

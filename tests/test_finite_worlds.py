@@ -154,6 +154,7 @@ def test_a_mistake_is_named_in_the_students_file(methods, message, monkeypatch):
     assert "test_finite_worlds.py" in str(error.value) and str(error.value).count("\n") <= 2
 
 
+@pytest.mark.slow
 def test_a_file_of_ones_own_works_with_demo_solve_and_play(tmp_path):
     shutil.copy(EXAMPLE, tmp_path / "robot.py")
     printed = run("-m", "rl_envs", "solve", "robot:Recycler-v0", "--gamma", "0.9", "--sweeps", cwd=tmp_path).stdout

@@ -41,6 +41,7 @@ def never_closing(envs):
     return lambda seen: np.minimum(expert(seen), (1, 1, 1, 1, -1)) + envs.action_space.sample() * (1, 1, 1, 1, 0)
 
 
+@pytest.mark.slow
 def test_the_expert_lifts_unseen_shapes_and_chance_does_not():
     assert success_rate(rl_envs.expert, 60, shapes="test") >= 0.95
     assert success_rate(rl_envs.expert, 40, shapes="test", control="descend") >= 0.9
