@@ -68,6 +68,7 @@ def test_the_adapter_equals_dummy_vec_env(id):
     ],
 )
 @pytest.mark.parametrize("count", [None, 4])
+@pytest.mark.slow
 def test_stable_baselines_trains_on_pictures(id, observation, policy, count):
     from stable_baselines3 import PPO
     from torch.nn import Conv2d
@@ -133,6 +134,7 @@ def test_the_adapter_takes_a_wrapped_batch():
         assert env.get_images()[1].shape[1] == 96 and len(env.get_attr("P")[0]) == 48
 
 
+@pytest.mark.slow
 def test_normalising_evaluating_and_recording(tmp_path):
     from stable_baselines3 import PPO
     from stable_baselines3.common.callbacks import EvalCallback

@@ -76,6 +76,7 @@ def test_a_rule_can_be_stepped_into_without_the_compiler():
 
 
 @pytest.mark.parametrize("id", IDS)
+@pytest.mark.slow
 def test_memory_is_flat_over_resets_and_over_make_and_close(id):
     """Python counts its own blocks exactly. What PyBullet holds shows only in the size of the process."""
 

@@ -84,7 +84,13 @@ def assemble(batch, folder):
         subprocess.run([assembler, "-arch=sm_90", "-O0", source, "-o", folder / "kernel.cubin"], check=True)
 
 
-@pytest.mark.parametrize(("name", "options"), CASES, ids=[f"{name}-{len(options)}" for name, options in CASES])
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        pytest.param(name, options, id=f"{name}-{len(options)}", marks=[pytest.mark.slow] * bool(options))
+        for name, options in CASES
+    ],
+)
 def test_tensors_equal_arrays_bit_for_bit(name, options, device, tmp_path):
     for mode in MODES:
         pair = Pair(f"rl_envs/{name}", 150, device, autoreset_mode=mode, max_episode_steps=12, **options)
