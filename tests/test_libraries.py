@@ -144,9 +144,7 @@ def test_normalising_evaluating_and_recording(tmp_path):
 
     filmed = make_vec_env("RatMaze-v0", 4, seed=0, size=(3, 3), width=96, height=96)
     env = VecVideoRecorder(VecNormalize(filmed), str(tmp_path), lambda step: step == 0, video_length=20)
-    judge = EvalCallback(
-        VecNormalize(make_vec_env("RatMaze-v0", 2, size=(3, 3))), eval_freq=512, log_path=str(tmp_path)
-    )
+    judge = EvalCallback(VecNormalize(make_vec_env("RatMaze-v0", 2, size=(3, 3))), eval_freq=64, log_path=str(tmp_path))
     model = PPO("MlpPolicy", env.venv, n_steps=64, seed=0).learn(3000, judge)
     assert len(model.ep_success_buffer) > 10 and np.load(tmp_path / "evaluations.npz")["successes"].size
     env.reset()
