@@ -10,12 +10,12 @@ import rl_envs
 from rl_envs.authoring import rule
 from rl_envs.worlds.driving import highway, intersection, merge, overtake
 from rl_envs.worlds.driving.car import touched
-from rl_envs.worlds.driving.rules import move_traffic, no_habits
-from rl_envs.worlds.driving.traffic import change_lanes, follow_leaders, sort_cars
+from rl_envs.worlds.driving.rules import move_traffic, plan_nothing, planning_with
+from rl_envs.worlds.driving.traffic import change_lanes
 
 ROADS = {
     "Highway": (highway.Highway, change_lanes),
-    "Overtake": (overtake.Overtake, no_habits),
+    "Overtake": (overtake.Overtake, plan_nothing),
     "Merge": (merge.Merge, change_lanes),
     "Intersection": (intersection.Intersection, intersection.give_way),
 }
@@ -24,14 +24,13 @@ SECONDS = 100  # In each episode. By its end, every car must have left the ramp 
 
 def traffic_alone(name):
     world, habits = ROADS[name]
+    plan = planning_with(habits)
     apart_by_order = name in ("Highway", "Merge")  # There, cars that are far apart in the order cannot touch.
 
     @rule
     def drive(s, w):
         for _ in range(w.substeps):
-            sort_cars(s)
-            follow_leaders(s, w)
-            habits(s, w)
+            plan(s, w)
             move_traffic(s, w, 0)
             for rank in range(s.count):
                 for other in range(rank + 1, s.count):

@@ -28,10 +28,9 @@ from rl_envs.authoring import (
 from rl_envs.worlds.driving import tracks
 from rl_envs.worlds.driving.car import MOST_ACCELERATION, TIGHTEST_BEND
 from rl_envs.worlds.driving.chauffeur import actions_for
-from rl_envs.worlds.driving.control import carry_out_manoeuvre
 from rl_envs.worlds.driving.parameters import control_option, dt_option, substeps_option
 from rl_envs.worlds.driving.road import Road, edge_of, put_on, segment_at
-from rl_envs.worlds.driving.rules import FASTEST_BACKWARDS, move_ours, remember_places
+from rl_envs.worlds.driving.rules import FASTEST_BACKWARDS, in_moves, move_ours, plan_nothing
 from rl_envs.worlds.driving.scenery import SCENE
 from rl_envs.worlds.driving.senses import RANGE, scan_cars, scan_edge
 from rl_envs.worlds.driving.state import OURS, OnRoad
@@ -55,21 +54,15 @@ def reset(s: OnRoad, w: LaneKeep, start: Floats) -> None:
 
 
 @rule
-def drive(s: OnRoad, w: LaneKeep) -> None:
+def move_with_grip(s: OnRoad, w: LaneKeep) -> None:
+    """A bend takes a sideways acceleration of v² / r. Beyond μ g the tyres slide, and the car runs wide."""
     car = s.cars[OURS]
-    began, steered = car.driven, car.bend
-    remember_places(s)
-    for move in range(1, w.substeps + 1):
-        car.bend = steered
-        if w.by_manoeuvres:
-            carry_out_manoeuvre(w.road, car)
-        # A bend takes a sideways acceleration of v² / r. Beyond μ g the tyres slide, and the car runs wide.
-        tightest = w.grip * GRAVITY / max(car.speed**2, 1e-9)
-        car.bend = clip(car.bend, -tightest, tightest)
-        move_ours(s, w, TOP_SPEED)
-        s.forward_speed, s.terminated = (car.driven - began) / (move * w.substep), s.off_road
-        if s.terminated:
-            break
+    tightest = w.grip * GRAVITY / max(car.speed**2, 1e-9)
+    car.bend = clip(car.bend, -tightest, tightest)
+    move_ours(s, w, TOP_SPEED)
+
+
+drive = in_moves(plan_nothing, move_with_grip)
 
 
 @rule

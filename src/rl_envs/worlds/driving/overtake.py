@@ -8,7 +8,7 @@ from rl_envs.authoring import Floats, Policy, Rules, View, derived, rule, unifor
 from rl_envs.worlds.driving.parameters import cars_option
 from rl_envs.worlds.driving.planner import Layout, planning_expert
 from rl_envs.worlds.driving.road import ENDLESS, LANE_WIDTH, Lane, Road, straight_lane
-from rl_envs.worlds.driving.rules import add_car, add_ours, no_habits, speed_share
+from rl_envs.worlds.driving.rules import add_car, add_ours, plan_nothing, speed_share
 from rl_envs.worlds.driving.senses import clear, write_car, write_lane
 from rl_envs.worlds.driving.state import OURS, Traffic
 from rl_envs.worlds.driving.world import TrafficWorld, unit_box
@@ -62,7 +62,7 @@ class Overtake(TrafficWorld):
         return Road.of([straight_lane(PASSING, 2), straight_lane(OWN, 2), oncoming])
 
     def rules(self) -> Rules:
-        return self.rules_from(reset, no_habits, pay, observe)
+        return self.rules_from(reset, plan_nothing, pay, observe)
 
     def observation_space(self) -> spaces.Box:
         return unit_box(7, 5)

@@ -92,34 +92,54 @@ def move_traffic(s: Traffic, w: Driving, first: int) -> None:
 
 
 @rule
-def no_habits(s: Traffic, w: Following) -> None:
+def plan_nothing(s: OnRoad, w: Driving) -> None:
     pass
 
 
-@functools.cache
-def driver(habits: Rule) -> Rule:
-    """The rule that moves all the cars through a step. `habits(s, w)` is what traffic does besides following."""
+def in_moves(plan: Rule, move: Rule) -> Rule:
+    """The rule for a whole step. In each of its moves, traffic makes its `plan`, we steer, and all cars `move`."""
 
     @rule
-    def drive(s: Traffic, w: Following) -> None:
+    def drive(s: OnRoad, w: Driving) -> None:
         ours = s.cars[OURS]
-        began, pedal = ours.driven, ours.acceleration
+        began, pedal, wheel = ours.driven, ours.acceleration, ours.bend
         remember_places(s)
-        for move in range(1, w.substeps + 1):
-            sort_cars(s)
-            follow_leaders(s, w)
-            habits(s, w)
-            ours.acceleration = pedal
+        for moves in range(1, w.substeps + 1):
+            plan(s, w)
+            ours.acceleration, ours.bend = pedal, wheel  # Traffic's plan or a skid may have changed them.
             if w.by_manoeuvres:
                 carry_out_manoeuvre(w.road, ours)
-            move_ours(s, w, FASTEST)
-            move_traffic(s, w, first=1)
-            s.crashed, s.forward_speed = has_crashed(s, w.substep), (ours.driven - began) / (move * w.substep)
+            move(s, w)
+            s.forward_speed = (ours.driven - began) / (moves * w.substep)
             s.terminated = s.crashed or s.off_road
             if s.terminated:
                 break
 
     return drive
+
+
+def planning_with(habits: Rule) -> Rule:
+    """`habits(s, w)` is what traffic does besides following, such as changing lanes."""
+
+    @rule
+    def plan(s: Traffic, w: Following) -> None:
+        sort_cars(s)
+        follow_leaders(s, w)
+        habits(s, w)
+
+    return plan
+
+
+@rule
+def move_in_traffic(s: Traffic, w: Following) -> None:
+    move_ours(s, w, FASTEST)
+    move_traffic(s, w, first=1)
+    s.crashed = has_crashed(s, w.substep)
+
+
+@functools.cache
+def driver(habits: Rule) -> Rule:
+    return in_moves(planning_with(habits), move_in_traffic)
 
 
 @rule

@@ -81,9 +81,15 @@ def place_in(w: Parameters, reel: int, bearing: float, step: int) -> Vec3:
 
 
 @rule
+def place_around(origin: Vec3, ahead: Vec3, s: State, w: Parameters, reel: int, step: int) -> Vec3:
+    """That place in world axes, if the target's system has this origin and this x axis."""
+    return origin + turned(place_in(w, reel, s.bearing, step), ahead.y, ahead.x)
+
+
+@rule
 def wanted_at(s: State, w: Parameters, step: int) -> Vec3:
     origin, ahead = system_at(s, w, traits_of(w.traits, s.shot).follows * walked_by(s, w, step))
-    return origin + turned(place_in(w, s.shot, s.bearing, step), ahead.y, ahead.x)
+    return place_around(origin, ahead, s, w, s.shot, step)
 
 
 @rule
@@ -101,8 +107,14 @@ def move_target(s: State, w: Parameters) -> None:
 
 
 @rule
+def add_to_the_plan(s: State, point: Vec3) -> None:
+    """The plan holds the wanted points of three steps in a row, so the earliest drops out."""
+    s.wanted, s.wanted_next, s.wanted_later = s.wanted_next, s.wanted_later, point
+
+
+@rule
 def plan_ahead(s: State, w: Parameters) -> None:
-    s.wanted, s.wanted_next, s.wanted_later = s.wanted_next, s.wanted_later, wanted_at(s, w, s.steps + 2)
+    add_to_the_plan(s, wanted_at(s, w, s.steps + 2))
 
 
 @rule
@@ -137,7 +149,7 @@ def begin_the_shot(s: State, w: Parameters, start: Floats) -> None:
     target, ahead = system_at(s, w, 0.0)
     place_target(s, w, target, ahead)
 
-    s.position = target + turned(place_in(w, s.shot, s.bearing, 0), ahead.y, ahead.x)
+    s.position = place_around(target, ahead, s, w, s.shot, 0)
     if not len(start):
         most = min(w.start_offset, 0.5 * w.bound, _ROOM_BY_A_PROP if len(w.props) else math.inf)
         for shot in range(w.choices):  # Whichever is drawn, the start is clear of the ground and the subject.
@@ -154,7 +166,7 @@ def begin_the_shot(s: State, w: Parameters, start: Floats) -> None:
 def reset(s: State, w: Parameters, start: Floats) -> None:
     begin_the_shot(s, w, start)
     for step in range(3):
-        s.wanted, s.wanted_next, s.wanted_later = s.wanted_next, s.wanted_later, wanted_at(s, w, step)
+        add_to_the_plan(s, wanted_at(s, w, step))
     gimbal.point_the_camera(s, w, start)
     measure(s, w)
     score(s, w)

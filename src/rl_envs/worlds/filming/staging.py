@@ -22,7 +22,7 @@ from rl_envs.worlds.drone import contact, flight
 from rl_envs.worlds.drone.contact import Body, body_at
 from rl_envs.worlds.filming import gimbal, rules
 from rl_envs.worlds.filming.parameters import Parameters
-from rl_envs.worlds.filming.rules import Seen, State, place_in, system_at, walked_by
+from rl_envs.worlds.filming.rules import Seen, State, place_around, system_at, walked_by
 from rl_envs.worlds.filming.script import Cue
 
 LEAST_ZOOM, MOST_ZOOM = 0.25, 25.0
@@ -55,7 +55,7 @@ def directions_at(s: State, w: Parameters, step: int) -> tuple[Vec3, Vec3]:
         cue = cue_at(w, reel, step)
         origin, ahead = (subject, heading) if cue.follows else system_on_the_ground(s, w, cue)
         origin += cue.slides * dot(subject - origin, ahead) * ahead
-        point = origin + turned(place_in(w, reel, s.bearing, step), ahead.y, ahead.x)
+        point = place_around(origin, ahead, s, w, reel, step)
         aim = point + turned(cue.look, ahead.y, ahead.x) if length(cue.look) else subject
         wanted += cue.weight * point
         gaze += cue.weight * (aim - subject) + cue.swerve * cross(UPRIGHT.up, aim - point)
@@ -66,7 +66,7 @@ def directions_at(s: State, w: Parameters, step: int) -> tuple[Vec3, Vec3]:
 def direct(s: State, w: Parameters) -> None:
     for later in range(3):
         wanted, gaze = directions_at(s, w, s.steps + later)
-        s.wanted, s.wanted_next, s.wanted_later = s.wanted_next, s.wanted_later, wanted
+        rules.add_to_the_plan(s, wanted)
         if later == 0:
             s.gaze = gaze
         elif later == 1:
