@@ -20,11 +20,13 @@ from numba.np.ufunc.dufunc import DUFunc
 
 from rl_envs.compiler.guards import GuardedCompiler
 from rl_envs.compiler.layout import describe
+from rl_envs.compiler.pipeline import HelperCompiler
 
 # No fast-math, so that SIMD code, scalar code and other machines round alike. No reference counting, as rules
 # never allocate. Everything is inlined, because LLVM cannot vectorise across a call. No C code calls a
 # rule, so no time is spent on compiling a wrapper for that.
 FLAGS = {"error_model": "numpy", "_nrt": False, "forceinline": True, "no_cfunc_wrapper": True}
+_FOR_OURS, _FOR_USERS = {"pipeline_class": HelperCompiler}, {"pipeline_class": GuardedCompiler, "boundscheck": True}
 
 _LIBRARIES = (
     "cmath",
@@ -197,8 +199,7 @@ class _Walk:
         for cell, original in zip(cells, function.__closure__ or (), strict=True):
             cell.cell_contents = self.copy(original.cell_contents, names)
         if not self._overloads(function):  # A rule, whether or not it is marked as one.
-            guards = {} if is_ours(function) else {"boundscheck": True, "pipeline_class": GuardedCompiler}
-            register_jitable(**FLAGS, **guards)(copy)
+            register_jitable(**FLAGS, **(_FOR_OURS if is_ours(function) else _FOR_USERS))(copy)
         for template in self._overloads(function):
             if self._is_helper(template._overload_func):
                 overload(copy, template._jit_options, template._strict)(self.copy(template._overload_func))

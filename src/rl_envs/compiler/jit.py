@@ -17,6 +17,7 @@ from rl_envs.compiler import captures, errors, guards
 from rl_envs.compiler.cache import cache_for
 from rl_envs.compiler.captures import FLAGS
 from rl_envs.compiler.layout import Array, Layout, Packed, describe, kind_of, layout_of
+from rl_envs.compiler.pipeline import KernelCompiler
 from rl_envs.compiler.records import numba_type
 
 __all__ = ["COMPILING", "FLAGS", "address_of", "compile_for", "compiled", "generated", "rule", "spliced"]
@@ -26,7 +27,8 @@ COMPILING = not numba.config.DISABLE_JIT
 
 # These modules shape compiled code through Numba's registries or after it, where `captures` cannot follow them.
 _IN_REGISTRIES = (
-    "atomics calls captures errors guards instructions intrinsics jit layout libdevice memory packs ptx records rows"
+    "atomics calls captures errors guards instructions intrinsics jit layout libdevice memory packs pipeline ptx "
+    "records rows"
 )
 _COMPILER_SOURCE = hashlib.sha256(
     b"".join(
@@ -84,7 +86,7 @@ def address_of(entry_point: Callable[..., Any]) -> int:
 def _compile(function: Any, signature: tuple[Any, ...], digest: str) -> Any:
     twin = captures.fresh_copy(function)
     twin.__qualname__ = f"{function.__name__}_{digest[:20]}"  # Each signature has a symbol of its own too.
-    dispatcher = numba.njit(nogil=True, **FLAGS | {"forceinline": False})(twin)
+    dispatcher = numba.njit(nogil=True, pipeline_class=KernelCompiler, **FLAGS | {"forceinline": False})(twin)
     dispatcher._cache = cache_for(function, digest)
     collecting = gc.isenabled()
     gc.disable()  # Compiling makes millions of objects, and scanning them is a tenth of its time.
