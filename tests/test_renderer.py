@@ -29,6 +29,7 @@ from rl_envs.authoring import (
 )
 from rl_envs.bullet import Client
 from rl_envs.drawing.solid.light import SUN
+from rl_envs.drawing.solid.outlines import Lens, outline_of
 from rl_envs.drawing.solid.renderer import Renderer
 from rl_envs.spec.scene import Takes, fields_of
 
@@ -114,6 +115,27 @@ def test_smooth_edges_cover_the_true_area():
     green, sky = (draw(camera, solids, smooth=True)[0][..., 1] for solids in (card, NOTHING))
     assert len(np.unique(np.round(green / sky, 1))) >= 4  # It is thinner than a pixel.
     assert (1 - green / sky).sum() == pytest.approx(3 * 0.07 * 10**2, rel=0.05)
+
+
+@pytest.mark.parametrize("shape", [BOX, BALL, CYLINDER])
+def test_an_outline_holds_all_of_a_long_solid_and_not_much_more(shape):
+    rng, lens, spare = np.random.default_rng(shape), Lens(Vec3(0, 0, 0), UPRIGHT, 40.0, 0.1, 60, 90), []
+    points = rng.uniform(-1, 1, (20_000, 3))
+    norms = {BOX: 1, BALL: np.linalg.norm(points, axis=1), CYLINDER: np.hypot(*points[:, :2].T)}
+    points = points / np.maximum(norms[shape], np.abs(points).max(axis=1))[:, None]  # Now they are on its surface.
+    for _ in range(300):
+        centre = Vec3(*rng.uniform((-1, -3, -3), (6, 3, 3)))
+        axes = turned(Rotation.random(rng=rng), rng.permutation((0.2, 0.4, 4)))
+        depth, left, up = (np.array(centre) + points @ np.array(axes)).T
+        rows, columns = 30 - 40 * up / depth, 45 - 40 * left / depth
+        seen = (depth > lens.near) & (abs(rows - 30) < 30) & (abs(columns - 45) < 45)
+        if seen.any():
+            top, bottom, first, end = outline_of(shape, centre, axes, lens)
+            rows, columns = rows[seen], columns[seen]
+            margins = rows.min() - top, bottom - rows.max(), columns.min() - first, end - columns.max()
+            assert min(margins) > -0.11
+            spare.append(max(margins))
+    assert len(spare) > 150 and np.median(spare) < 16  # Pixels, on the loosest side.
 
 
 @pytest.mark.parametrize("bad", [np.nan, np.inf, 1e300, 0.0])

@@ -171,7 +171,7 @@ def _draw_shadow(band: Band, solid: Solid, outline: Outline, lens: Lens, rays: R
 @rule
 def _on_the_ground(point: Vec3) -> Vec3:
     """Where its shadow falls."""
-    return point - point.z / SUN.z * SUN
+    return point - point.z * (1 / SUN.z) * SUN
 
 
 @rule
@@ -214,8 +214,9 @@ def draw_picture(
     count, rays = len(fixtures) + len(things), _rays_of(lens)
     jobs = 0
     for k in range(2 * count if len(pixels) else count):
-        solid = _solid_number(fixtures, things, k % count)
-        centre, axes, is_shadow = solid.centre, solid.axes, k >= count
+        is_shadow = k >= count
+        solid = _solid_number(fixtures, things, k - count * is_shadow)
+        centre, axes = solid.centre, solid.axes
         if solid.style == (MARK if is_shadow else GHOST):
             continue
         if is_shadow:
