@@ -198,8 +198,8 @@ def test_cloning_fails_where_dagger_flies_and_the_dataset_makes_its_env(tmp_path
 @needs_pybullet
 @pytest.mark.slow
 def test_the_sim_to_real_example_flies_both_policies(tmp_path):
-    survivals = figures_printed("sim_to_real", tmp_path)
-    assert len(survivals) == 2 and all(0 <= share <= 100 for share in survivals.values())
+    survivals = figures_printed("sim_to_real", tmp_path)  # In percent.
+    assert len(survivals) == 2 and min(survivals.values()) > 90
     assert imageio.imread(tmp_path / "out/sim_to_real.png").std() > 5
 
 
