@@ -9,13 +9,12 @@ PATH = DOCS.parent / "examples/tutorial.ipynb"
 
 _INSTALL_TEXT = """## Install
 
-In Colab, first put a clone of this project in the folder `rl-envs`, with `!git clone` or through the Files panel."""
+In Colab, first put a clone of this project in the folder `rl-envs`, with `!git clone` or through the Files panel.
+Colab's Python is too old for it, so the next cell installs a newer one, and has that run all the later cells."""
 _INSTALL_CODE = """import importlib.util
 
-from IPython.display import Image
-
 if not importlib.util.find_spec("rl_envs"):
-    %pip install --quiet "./rl-envs[deep]\""""
+    %run rl-envs/examples/colab.py"""
 
 
 def _cell(kind, text):
@@ -29,6 +28,7 @@ def notebook():
         r"## Install.*?(?=## )", f"{_INSTALL_TEXT}\n```python\n{_INSTALL_CODE}\n```\n", page, count=1, flags=re.S
     )
     page = re.sub(r"\]\((\w+\.md)", r"](../docs/\1", page)
+    page = page.replace("from rl_envs.recording", "from IPython.display import Image\n\nfrom rl_envs.recording", 1)
     page = re.sub(r'^(save_gif\(.*(".*?")\))$', r"\1\nImage(\2)", page, flags=re.M)  # This shows each GIF in its cell.
     pieces = re.split(r"```python\n(.*?)```", page, flags=re.S)
     cells = [_cell("code" if k % 2 else "markdown", piece) for k, piece in enumerate(pieces)]
