@@ -5,11 +5,14 @@ import importlib
 import inspect
 import re
 
+from docutils import nodes
+from sphinx.addnodes import download_reference
 from sphinx.pycode import ModuleAnalyzer
 
 project = html_title = "rl-envs"
 extensions = ["myst_parser", "sphinx.ext.autodoc"]
 html_theme, html_show_copyright, html_show_sphinx = "furo", False, False
+html_static_path, html_css_files = ["style"], ["gallery.css"]
 myst_heading_anchors = 4
 default_role, add_module_names, autodoc_member_order = "code", False, "bysource"
 toc_object_entries = autodoc_inherit_docstrings = False
@@ -78,7 +81,23 @@ def skip_gymnasiums(app, kind, name, value, skip, options):
     return skip or getattr(getattr(value, "fget", value), "__module__", "").startswith("gymnasium")
 
 
+def link_to_source_pages(app, tree, name):
+    """Sphinx would offer a linked Python file as a download, but rules are there to be read."""
+    for link in list(tree.findall(download_reference)):
+        if link["reftarget"].endswith(".py"):
+            link.replace_self(nodes.reference("", "", *link.children, refuri=f"{link['reftarget']}.html"))
+
+
+def source_pages(app):
+    for path in map(str, app.env.dlfiles):
+        if path.endswith(".py"):
+            code = app.builder.highlighter.highlight_block((app.srcdir / path).read_text("utf-8"), "python")
+            yield path, {"title": path, "body": f"<h2>{path}</h2>{code}"}, "page.html"
+
+
 def setup(app):
+    app.connect("doctree-resolved", link_to_source_pages)
+    app.connect("html-collect-pages", source_pages)
     app.connect("autodoc-skip-member", skip_gymnasiums)
     app.connect("source-read", fill_in)
     app.connect("autodoc-process-docstring", drop_made_up_text)
