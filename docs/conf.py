@@ -12,7 +12,7 @@ from sphinx.pycode import ModuleAnalyzer
 project = html_title = "rl-envs"
 extensions = ["myst_parser", "sphinx.ext.autodoc"]
 html_theme, html_show_copyright, html_show_sphinx = "furo", False, False
-html_static_path, html_css_files = ["style"], ["gallery.css"]
+html_static_path, html_css_files = ["style"], ["site.css"]
 myst_heading_anchors = 4
 default_role, add_module_names, autodoc_member_order = "code", False, "bysource"
 toc_object_entries = autodoc_inherit_docstrings = False
@@ -92,7 +92,7 @@ def source_pages(app):
     for path in map(str, app.env.dlfiles):
         if path.endswith(".py"):
             code = app.builder.highlighter.highlight_block((app.srcdir / path).read_text("utf-8"), "python")
-            yield path, {"title": path, "body": f"<h2>{path}</h2>{code}"}, "page.html"
+            yield path, {"title": path, "body": f"<h2 class='source'>{path}</h2>{code}"}, "page.html"
 
 
 def setup(app):
