@@ -89,7 +89,8 @@ def test_memory_is_flat_over_resets_and_over_make_and_close(id):
         gc.collect()
         return sys.getallocatedblocks(), psutil.Process().memory_info().rss
 
-    blocks, size = np.diff([churn() for _ in range(4)], axis=0).min(axis=0)
+    # Growth in the first rounds dies away. A leak would show in every round.
+    blocks, size = np.diff([churn() for _ in range(9)], axis=0).min(axis=0)
     assert blocks < 100 and size < 2e6
 
 
