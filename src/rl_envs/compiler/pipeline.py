@@ -1,4 +1,4 @@
-"""Numba's pipeline for our own rules, without the work that they do not need. That saves a fifth of the time."""
+"""Numba's pipeline for our own rules, without the work that they do not need."""
 
 from typing import Any
 
@@ -33,7 +33,7 @@ class KernelCompiler(Compiler):
         self.state.library = self.code(self.state.targetctx.codegen(), self.state.func_id.func_qualname)
         self.state.library.enable_object_caching()
         (pipeline,) = super().define_pipelines()
-        # That step merges sums of whole arrays, which rules cannot do, since they never allocate.
+        # NopythonRewrites merges sums of whole arrays, which rules cannot do, since they never allocate.
         pipeline.passes = [(step, name) for step, name in pipeline.passes if step is not NopythonRewrites]
         pipeline.finalize()
         return [pipeline]

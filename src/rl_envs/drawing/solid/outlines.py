@@ -84,7 +84,8 @@ def _least_slope(p: _Profile, side: float, edge: float) -> float:
 def _span(shape: float, offset: Vec3, axes: Axes, lens: Lens, way: Vec3, size: int) -> tuple[int, int]:
     """The first pixel and the end, along the side of the picture that runs this way and has this size."""
     depth, depths = dot(offset, lens.axes.forward), to_local(axes, lens.axes.forward)
-    thickness, edge = reach(shape, depths), size / 2 / lens.focal_length  # The slope of the picture's edge.
+    thickness = reach(shape, depths)  # From its centre's depth to its nearest point's.
+    edge = size / 2 / lens.focal_length  # The slope of the picture's edge.
     p = _Profile(shape, dot(offset, way), depth, to_local(axes, way), depths, depth + thickness)
     if p.farthest < lens.near:
         return 0, 0

@@ -82,7 +82,7 @@ def place_in(w: Parameters, reel: int, bearing: float, step: int) -> Vec3:
 
 @rule
 def place_around(origin: Vec3, ahead: Vec3, s: State, w: Parameters, reel: int, step: int) -> Vec3:
-    """That place in world axes, if the target's system has this origin and this x axis."""
+    """What `place_in` gives, in world axes, if the target's system has this origin and this x axis."""
     return origin + turned(place_in(w, reel, s.bearing, step), ahead.y, ahead.x)
 
 
